@@ -86,7 +86,9 @@ ENGINE_RESTARTS = Counter(
     "paddleport_engine_restarts", "Engine restarts, by reason: crash or deadline.", ["reason"]
 )
 MEMORY = Gauge(
-    "paddleport_memory_bytes", "Resident memory, by process: http, engine or compiler.", ["process"]
+    "paddleport_memory_bytes",
+    "Resident memory, by process: http, engine, compiler or parser.",
+    ["process"],
 )
 MEMORY_BUDGET = Gauge("paddleport_memory_budget_bytes", "Memory that all processes may use.")
 STORE_UP = Gauge("paddleport_store_up", "Whether the store answered when last asked.")

@@ -1,11 +1,23 @@
-"""uvicorn's HTTP connection, with limits on a request's head and one write for a small answer."""
+"""uvicorn's HTTP connection, with limits on a request's head, and quicker ways in and out."""
 
 import asyncio
-from typing import Any, cast
+from collections.abc import Callable, Iterable, Sequence
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import httptools
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+
+from service.errors import PaddleportError
 
 _MAX_HEAD = 64 * 1024
+_NOWHERE = memoryview(bytearray(256 * 1024))
+
+
+class CallerGoneError(PaddleportError):
+    status = 499  # Nobody is there to read it; this is the status that proxies log.
+    code = "caller_gone"
+
+    def __init__(self) -> None:
+        super().__init__("The caller closed the connection before the answer.")
 
 
 class Connection(HttpToolsProtocol):
@@ -32,8 +44,14 @@ class Connection(HttpToolsProtocol):
     def on_headers_complete(self) -> None:
         super().on_headers_complete()
         self._head_size = None
-        if self.scope["method"] == "POST":  # Its answer always has a body.
-            self.cycle.transport = cast(asyncio.Transport, _HeadWithBody(self.transport))
+        self.scope["wire"] = Wire(self)  # type: ignore[typeddict-unknown-key]
+
+    def skip_body(self) -> None:
+        """Go on to the next request, since the rest of this one's body was read past the parser."""
+        self.on_message_complete()
+        self.parser = httptools.HttpRequestParser(self)
+        self.parser.set_dangerous_leniencies(lenient_data_after_close=True)  # As uvicorn does.
+        self.transport.set_protocol(self)
 
     def _close_if_silent(self) -> None:
         """uvicorn starts this timer only after an answer, and any byte stops it for good."""
@@ -43,21 +61,84 @@ class Connection(HttpToolsProtocol):
         )
 
 
-class _HeadWithBody:
-    """Holds an answer's head back for its body. A packet costs more than a small prediction."""
+class Wire:
+    """One request's use of the socket. ASGI would copy its body four times, and write twice."""
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head: bytes | None = None
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._cycle = connection.cycle
 
-    def write(self, data: bytes) -> None:
-        if self._head is None and not data.startswith(b"HTTP/1.1 100"):
-            self._head = data
-        elif self._head:
-            self._transport.writelines((self._head, data))
-            self._head = b""
-        else:
-            self._transport.write(data)
+    async def fill(self, rest: memoryview, count: Callable[[int], None]) -> None:
+        """Receive into `rest` all of the body that ASGI has not given yet.
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
+        `count` is told the size of each piece, and may refuse it by raising an error.
+        """
+        if self._cycle.disconnected:
+            raise CallerGoneError
+        reader = _BodyReader(self._connection, rest, count)
+        self._cycle.transport.set_protocol(reader)
+        self._cycle.flow.resume_reading()
+        try:
+            await reader.filled
+        finally:
+            reader.buffer = _NOWHERE
+
+    async def answer(
+        self,
+        status: int,
+        headers: Iterable[tuple[bytes, bytes]],
+        body: Sequence[bytes | memoryview],
+    ) -> None:
+        """The headers are written unchecked, and must give the body's length."""
+        cycle = self._cycle
+        if cycle.flow.write_paused and not cycle.disconnected:
+            await cycle.flow.drain()
+        if cycle.disconnected:
+            return
+        lines = b"\r\n".join(map(b": ".join, (*cycle.default_headers, *headers)))
+        end = b"\r\n\r\n" if cycle.keep_alive else b"\r\nconnection: close\r\n\r\n"
+        cycle.response_started = cycle.response_complete = True
+        cycle.transport.writelines((STATUS_LINE[status] + lines + end, *body))
+        cycle.message_event.set()
+        if not cycle.keep_alive:
+            cycle.transport.close()
+        cycle.on_response()
+
+
+class _BodyReader(asyncio.BufferedProtocol):
+    """Stands in for the connection until a body ends, even if nobody wants it any more."""
+
+    def __init__(
+        self, connection: Connection, buffer: memoryview, count: Callable[[int], None]
+    ) -> None:
+        self._connection = connection
+        self._count = count
+        self._left = len(buffer)
+        self.buffer = buffer
+        self.filled: asyncio.Future[None] = connection.loop.create_future()
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self.buffer[-self._left :]
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._left -= nbytes
+        if not self.filled.done():
+            try:
+                self._count(nbytes)
+            except PaddleportError as refusal:
+                self.filled.set_exception(refusal)
+        if not self._left:
+            self._connection.skip_body()
+            if not self.filled.done():
+                self.filled.set_result(None)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._connection.connection_lost(exc)
+        if not self.filled.done():
+            self.filled.set_exception(CallerGoneError())
+
+    def pause_writing(self) -> None:
+        self._connection.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._connection.resume_writing()

@@ -2,21 +2,16 @@
 
 import asyncio
 import math
+from collections.abc import Awaitable
 from time import perf_counter
 
 from starlette.types import Message, Receive, Send
 
+from service.api.connection import CallerGoneError, Wire
+from service.api.responses import Answer
 from service.errors import DeadlineError, PaddleportError, QueueFullError, TooLargeError
 from service.metrics import Meter
 from service.settings import Settings
-
-
-class CallerGoneError(PaddleportError):
-    status = 499  # Nobody is there to read it; this is the status that proxies log.
-    code = "caller_gone"
-
-    def __init__(self) -> None:
-        super().__init__("The caller closed the connection before the answer.")
 
 
 class BodyBudget:
@@ -40,14 +35,16 @@ class Exchange:
         self,
         receive: Receive,
         send: Send,
+        wire: Wire,
         headers: dict[bytes, bytes],
         request_id: bytes,
         settings: Settings,
         budget: BodyBudget | None,
     ) -> None:
         """With no `budget` the body goes to disk, and the work on it has time limits of its own."""
-        self._receive, self._send = receive, send
+        self._receive, self._send, self._wire = receive, send, wire
         self.headers = headers
+        self.declared_size = int(headers.get(b"content-length", 0))
         self._request_id = request_id
         self._settings = settings
         self._budget = budget
@@ -56,11 +53,12 @@ class Exchange:
         self._seconds = settings.request_seconds if budget else math.inf
 
     def check_size(self, size: int) -> None:
-        setting = "max_request_size" if self._budget else "max_upload_size"
-        if size > (limit := getattr(self._settings, setting)):
+        limit = self._settings.max_request_size if self._budget else self._settings.max_upload_size
+        if size > limit:
+            setting = "MAX_REQUEST_SIZE" if self._budget else "MAX_UPLOAD_SIZE"
             raise TooLargeError(
                 f"The request's body is over the limit of {limit:,} bytes. "
-                f"Send less at a time, or raise PADDLEPORT_{setting.upper()}."
+                f"Send less at a time, or raise PADDLEPORT_{setting}."
             )
 
     def hold(self, size: int) -> None:
@@ -87,6 +85,26 @@ class Exchange:
         elif not self._body_read:
             raise CallerGoneError
         return message
+
+    async def receive_into(self, rest: memoryview) -> None:
+        """What `receive` has yet to give of a body that has a declared size."""
+
+        def count(size: int) -> None:
+            self._receiving_since = perf_counter()
+            self.hold(size)
+
+        count(0)
+        try:
+            await self._wire.fill(rest, count)
+        finally:
+            self._receiving_since = math.inf
+        self._body_read = True
+
+    def answer(self, answer: Answer) -> Awaitable[None]:
+        """The quick way to answer a prediction."""
+        self.status = answer.status_code
+        answer.raw_headers.append((b"x-request-id", self._request_id))
+        return self._wire.answer(self.status, answer.raw_headers, answer.parts)
 
     async def send(self, message: Message) -> None:
         if not self.status:

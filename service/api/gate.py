@@ -9,16 +9,15 @@ from time import perf_counter
 
 from fastapi.routing import APIRoute
 from starlette.requests import Request
-from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from service import logs, metrics
 from service.api.access import Access
 from service.api.exchange import BodyBudget, Exchange
-from service.api.responses import error_response
+from service.api.responses import Answer, error_response
 from service.catalog.application import Application
 
-Endpoint = Callable[[Request], Awaitable[Response]]
+Endpoint = Callable[[Request], Awaitable[Answer]]
 
 _INSPECTION_SECONDS = 0.05
 _CALLERS_ID = re.compile(rb"[\w.:-]{1,64}")
@@ -53,7 +52,7 @@ class Gate:
         )
         budget = None if converts else self._budget
         scope["exchange"] = exchange = Exchange(
-            receive, send, headers, request_id, self._settings, budget
+            receive, send, scope.pop("wire"), headers, request_id, self._settings, budget
         )
         scope["application"] = self._application
         self._watch(exchange)
@@ -61,10 +60,9 @@ class Gate:
         self._batcher.callers += endpoint is not None
         try:
             self._access.check(method, path, headers)
-            exchange.check_size(int(headers.get(b"content-length", 0)))
+            exchange.check_size(exchange.declared_size)
             if endpoint:
-                response = await endpoint(Request(scope, exchange.receive))
-                await response(scope, receive, exchange.send)
+                await exchange.answer(await endpoint(Request(scope)))
             else:
                 await self._app(scope, exchange.receive, exchange.send)
         except (Exception, asyncio.CancelledError) as raised:

@@ -1,71 +1,90 @@
-"""A second process for parsing large JSON bodies, since a parser holds the GIL throughout."""
+"""Processes for parsing large JSON bodies, since a parser holds the GIL throughout."""
 
 import asyncio
-import socket
+import pickle
 import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from multiprocessing.connection import Connection
 from typing import Any
 
-from service.api.json_reader import read_json
+import numpy as np
+
+from service.api.json_reader import Body, read_json
+from service.artifact import Tensors
 from service.errors import PaddleportError, TooLargeError, UnavailableError
-from service.runtime.children import roomy_socket_pair, settle_in, spawn
+from service.runtime.answering import answer_calls
+from service.runtime.calling import Child, ChildLostError
+from service.runtime.children import settle_in
+from service.runtime.shared_memory import SharedMemory
+
+_IDLE_SECONDS = 60
+_LONGEST_PARSE_SECONDS = 600
 
 
 class JsonProcess:
-    """It starts on first use, so a server that gets no large JSON does not pay its memory."""
+    """It lives only while it is used, so a server that gets no large JSON pays no memory."""
 
-    _connection: Connection
+    def __init__(self, memory: SharedMemory) -> None:
+        self._memory = memory
+        self._starting: asyncio.Task[Child] | None = None
+        self._dismissal: asyncio.TimerHandle | None = None
+        self.backlog = 0
+        """The bytes that it has yet to parse."""
 
-    def __init__(self) -> None:
-        self._process: asyncio.subprocess.Process | None = None
-        self._starting = asyncio.Lock()
-        # A thread finishes its exchange even if the request is cancelled meanwhile.
-        self._thread = ThreadPoolExecutor(1, "json")
+    @property
+    def child(self) -> Child | None:
+        """The process, if it is ready for work."""
+        task = self._starting
+        has_started = task and task.done() and not task.exception()
+        return task.result() if task and has_started and task.result().alive else None
 
-    async def read(self, body: bytes) -> Any:
-        async with self._starting:
-            if self._process is None or self._process.returncode is not None:
-                await self._start()
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._thread, _ask, self._connection, body)
+    def wake(self) -> asyncio.Task[Child]:
+        """Start the process, or keep it for longer."""
+        if self._starting is None or (self._starting.done() and not self.child):
+            self._starting = asyncio.create_task(self._start())
+        if self._dismissal:
+            self._dismissal.cancel()
+        self._dismissal = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._dismiss)
+        return self._starting
 
-    async def _start(self) -> None:
-        ours, theirs = roomy_socket_pair()
-        self._connection = Connection(ours.detach())
-        self._process = await spawn(__name__, [theirs])
+    async def read(self, body: Body) -> Any:
+        self.backlog += len(body)
+        try:
+            child = await asyncio.shield(self.wake())
+            text = {"body": np.frombuffer(body, np.uint8)}
+            pickled, arrays = await child.call("read", text, _LONGEST_PARSE_SECONDS, len(body))
+        except ChildLostError:
+            raise UnavailableError(
+                "The JSON parser stopped, perhaps for lack of memory. Try again, or send less."
+            ) from None
+        finally:
+            self.backlog -= len(body)
+        return pickle.loads(pickled, buffers=arrays.values())
+
+    async def _start(self) -> Child:
+        child = await Child.start(__name__, self._memory, 1)
+        await child.call("greet", {}, _LONGEST_PARSE_SECONDS)
+        return child
+
+    def _dismiss(self) -> None:
+        if self.backlog:
+            self.wake()
+        elif child := self.child:
+            self._starting = None
+            child.kill()
 
 
-def _ask(connection: Connection, body: bytes) -> Any:
+def _answer(command: str, tensors: Tensors) -> tuple[Any, Tensors]:
+    if command == "greet":
+        return None, {}
+    buffers: list[pickle.PickleBuffer] = []
     try:
-        connection.send_bytes(body)
-        reply = connection.recv()
-    except (EOFError, OSError):
-        raise UnavailableError(
-            "The JSON parser stopped, perhaps for lack of memory. Try again, or send less."
-        ) from None
-    if isinstance(reply, PaddleportError):
-        raise reply
-    return reply
-
-
-def _answer(connection: Connection) -> None:
-    try:
-        connection.send(read_json(connection.recv_bytes()))
+        pickled = pickle.dumps(read_json(tensors["body"].data), 5, buffer_callback=buffers.append)
     except PaddleportError as error:
-        connection.send(error)
+        return error, {}
     except RecursionError:  # Pickling gives up sooner than parsing does.
-        connection.send(TooLargeError("The JSON is nested too deeply."))
-
-
-def main(lane: socket.socket) -> None:
-    settle_in(oom_score=1000)
-    lane.setblocking(True)
-    with Connection(lane.detach()) as connection, suppress(EOFError, OSError):
-        while True:
-            _answer(connection)
+        return TooLargeError("The JSON is nested too deeply."), {}
+    return pickled, {str(n): np.frombuffer(each.raw(), np.uint8) for n, each in enumerate(buffers)}
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])))
+    settle_in(oom_score=1000)
+    answer_calls(sys.argv[1:], _answer)

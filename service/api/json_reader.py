@@ -10,9 +10,11 @@ import simdjson
 
 from service.errors import InvalidRequestError, TooLargeError
 
+Body = bytes | memoryview
+
 _LARGE = 8 * 1024
 _MAX_KEYS = 256  # simdjson looks each key up from the start.
-_MAX_RANK = 32
+MAX_RANK = 32
 _BUFFERS: dict[Literal["i", "d"], str] = {"i": "int64", "d": "float64"}
 
 
@@ -20,12 +22,12 @@ class _IrregularError(Exception):
     """The quick reader cannot vouch for this document."""
 
 
-def read_json(body: bytes, what: str = "body") -> Any:
+def read_json(body: Body, what: str = "body") -> Any:
     """As json.loads, except that a list of numbers, nested evenly, may come as a NumPy array."""
     with suppress(_IrregularError, ValueError, RuntimeError):
         return orjson.loads(body) if len(body) < _LARGE else _ArrayReader().read(body)
     try:
-        return json.loads(body)  # It takes NaN and Infinity, and says where a fault is.
+        return json.loads(bytes(body))  # It takes NaN and Infinity, and says where a fault is.
     except RecursionError:
         raise TooLargeError("The JSON is nested too deeply.") from None
     except ValueError as error:
@@ -38,7 +40,7 @@ class _ArrayReader:
     def __init__(self) -> None:
         self._lists = 0
 
-    def read(self, body: bytes) -> Any:
+    def read(self, body: Body) -> Any:
         document = self._convert(simdjson.Parser().parse(body))
         # as_buffer flattens whatever it meets, so no list may have gone unseen.
         if self._lists != np.count_nonzero(np.frombuffer(body, np.uint8) == ord("[")):
@@ -56,7 +58,7 @@ class _ArrayReader:
         if len(node) and isinstance(node[0], simdjson.Object):
             self._lists += 1
             return [self._convert(item) for item in node]
-        if len(node) <= _MAX_RANK and not (len(node) and isinstance(node[0], simdjson.Array)):
+        if len(node) <= MAX_RANK and not (len(node) and isinstance(node[0], simdjson.Array)):
             self._lists += 1
             return node.as_list()  # It may be a shape.
         shape = self._measure(node)
@@ -73,7 +75,7 @@ class _ArrayReader:
         while isinstance(first, simdjson.Array):
             shape.append(len(first))
             first = first[0] if len(first) else None
-        if len(shape) > _MAX_RANK:
+        if len(shape) > MAX_RANK:
             raise _IrregularError
         self._check_lengths(node, shape[1:])
         return shape

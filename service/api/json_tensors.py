@@ -1,19 +1,33 @@
 """Tensors to and from the values of a JSON document."""
 
 import math
+import struct
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import orjson
 
+from service.api.json_reader import MAX_RANK
 from service.artifact import Array
 from service.errors import InvalidInputError, InvalidRequestError, quote
 from service.runtime.feeds import cast
 
 _WORDS = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
-_MAX_RANK = 32
+_PACKED_AS = {
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
+    "float16": "e",
+    "float32": "f",
+    "float64": "d",
+}
 _MAX_EMPTY_ROWS = 2**24
 
 
@@ -21,20 +35,28 @@ def to_array(name: str, value: Any, dtype: str) -> Array:
     """A number or nested lists, as `dtype`."""
     if isinstance(value, np.ndarray):
         return cast(name, value, dtype)
+    shape, items = _flatten(name, value)
     try:
-        cells = np.array(value, object)  # Any other dtype would round, or pad out strings.
-    except ValueError:
-        raise _uneven(name) from None
-    items = cells.ravel().tolist()
-    kinds = set(map(type, items))
-    if list in kinds:
-        raise _uneven(name)
-    if not kinds <= {int, float, bool}:
-        cells = np.array([_number(name, item) for item in items], object).reshape(cells.shape)
-    if kinds == {int} and dtype == "int64":  # Ids are common, and need no second look.
-        with suppress(OverflowError):
-            return cells.astype(np.int64)
-    return cast(name, cells, dtype)
+        # It refuses whatever is no number, or would overflow or lose its fraction.
+        return np.ndarray(shape, dtype, struct.pack(f"={len(items)}{_PACKED_AS[dtype]}", *items))
+    except (KeyError, OverflowError, struct.error):
+        cells = np.array([_number(name, item) for item in items], object)  # Others would round.
+        return cast(name, cells.reshape(shape), dtype)
+
+
+def _flatten(name: str, value: Any) -> tuple[list[int], list[Any]]:
+    shape, items = [], [value]
+    while items and type(items[0]) is list:
+        shape.append(len(items[0]))
+        if len(items) == 1:
+            items = items[0]
+        elif set(map(type, items)) == {list} and len(set(map(len, items))) == 1:
+            items = list(chain.from_iterable(items))
+        else:
+            raise _uneven(name)
+    if len(shape) > MAX_RANK:
+        raise InvalidInputError(f"Input {quote(name)} has more than {MAX_RANK} levels of lists.")
+    return shape, items
 
 
 def with_shape(name: str, array: Array, shape: Sequence[int]) -> Array:
@@ -51,13 +73,13 @@ def with_shape(name: str, array: Array, shape: Sequence[int]) -> Array:
 
 def check_shape(name: str, shape: Sequence[int]) -> None:
     # A tensor with no values costs nothing to send, whatever its other sizes.
-    if len(shape) > _MAX_RANK or (0 in shape and math.prod(filter(None, shape)) > _MAX_EMPTY_ROWS):
+    if len(shape) > MAX_RANK or (0 in shape and math.prod(filter(None, shape)) > _MAX_EMPTY_ROWS):
         raise InvalidInputError(f"Input {quote(name)} cannot have the shape {quote(shape)}.")
 
 
 def json_size(arrays: Iterable[Array]) -> int:
     """About how many bytes `write_json` makes of them."""
-    return sum(array.size for array in arrays) * 12
+    return sum([array.size for array in arrays]) * 12
 
 
 def write_json(document: Any) -> bytes:
@@ -89,6 +111,8 @@ def _number(name: str, item: Any) -> int | float:
         return item
     if isinstance(item, str) and item in _WORDS:
         return _WORDS[item]
+    if isinstance(item, list):
+        raise _uneven(name)
     raise InvalidInputError(f"Input {quote(name)} must hold only numbers, not {quote(item)}.")
 
 

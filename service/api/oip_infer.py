@@ -5,29 +5,29 @@ from time import perf_counter
 from typing import Annotated, Any, Literal, NotRequired
 
 import numpy as np
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import Field, TypeAdapter
 from typing_extensions import TypedDict
 
+from service.api.coding import offload, parse
 from service.api.json_inputs import Size
 from service.api.json_tensors import check_shape, json_size, to_array, with_shape, write_json
 from service.api.requests import (
+    application,
     documented_body,
     exchange,
-    offload,
-    parse,
     read_body,
     resolve,
     validate,
 )
-from service.api.responses import JSON
+from service.api.responses import JSON, Answer
 from service.artifact import Array, Artifact, Tensors
 from service.catalog.version import Version
 from service.errors import InvalidInputError, InvalidRequestError, NotFoundError, quote
 
 router = APIRouter(tags=["Open Inference Protocol"])
 
-_HEADER_LENGTH = "inference-header-content-length"
+_HEADER_LENGTH = b"inference-header-content-length"
 DTYPES = {
     "BOOL": "bool",
     **{f"INT{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
@@ -98,19 +98,24 @@ def _documented(*path_parameters: str) -> dict[str, Any]:
     "/v2/models/{name}/versions/{version}/infer", openapi_extra=_documented("name", "version")
 )
 @router.post("/v2/models/{name}/infer", openapi_extra=_documented("name"))
-async def infer(request: Request) -> Response:
+async def infer(request: Request) -> Answer:
     """Binary tensors follow the JSON, whose length is in `Inference-Header-Content-Length`."""
     path = request.scope["path_params"]
-    body = await read_body(request)
+    declared = _json_length(exchange(request).headers.get(_HEADER_LENGTH))
+    body = memoryview(await read_body(request, aligned_at=declared or 0))
     version = await resolve(request, path["name"], version_number(path.get("version")))
 
-    started = perf_counter()
-    length = _json_length(exchange(request).headers.get(_HEADER_LENGTH.encode()), body)
+    started, length = perf_counter(), len(body) if declared is None else declared
+    if not 0 <= length <= len(body):
+        raise InvalidRequestError(
+            f"Inference-Header-Content-Length must be from 0 to the body's length, {len(body)}."
+        )
     if length:
-        call = validate(INFERENCE_REQUEST, await parse(body[:length]))
+        call = validate(INFERENCE_REQUEST, await parse(application(request), body[:length]))
     else:
         call = _imply_json(version.artifact, body)
-    tensors = await offload(length, read_tensors, call, memoryview(body)[length:])
+    tensors = await offload(length, read_tensors, call, body[length:])
+    del body  # A request that waits holds only its tensors.
     version.meter.stage("decode", perf_counter() - started)
 
     parameters = call.get("parameters") or {}
@@ -130,14 +135,11 @@ async def infer(request: Request) -> Response:
     return response
 
 
-def _json_length(header: bytes | None, body: bytes) -> int:
+def _json_length(header: bytes | None) -> int | None:
+    """Negative for a header that is no length."""
     if header is None:
-        return len(body)
-    if not (header.isdigit() and len(header) < 19 and int(header) <= len(body)):
-        raise InvalidRequestError(
-            f"Inference-Header-Content-Length must be from 0 to the body's length, {len(body)}."
-        )
-    return int(header)
+        return None
+    return int(header) if header.isdigit() and len(header) < 19 else -1
 
 
 def read_tensors(call: InferenceRequest, rest: memoryview) -> Tensors:
@@ -174,7 +176,7 @@ def _read_binary(tensor: Input, size: int, rest: memoryview) -> Array:
     return array.view(np.uint8) != 0 if dtype.kind == "b" else array
 
 
-def _imply_json(artifact: Artifact, body: bytes) -> InferenceRequest:
+def _imply_json(artifact: Artifact, body: memoryview) -> InferenceRequest:
     """With no JSON, the body is the model's one input, and its length gives the one free size."""
     spec = artifact.inputs[0] if len(artifact.inputs) == 1 else None
     if spec is None or spec.shape is None or spec.shape.count(-1) > 1:
@@ -193,18 +195,19 @@ def _imply_json(artifact: Artifact, body: bytes) -> InferenceRequest:
 
 def _write_response(
     version: Version, call_id: str | None, outputs: Tensors, binary: set[str]
-) -> Response:
+) -> Answer:
     tensors, buffers = [], []
     for name, array in outputs.items():
         tensor = {"name": name, "datatype": datatype_of(array.dtype), "shape": array.shape}
         if name in binary:
             tensors.append({**tensor, "parameters": {"binary_data_size": array.nbytes}})
-            buffers.append(array.ravel().data)
+            buffers.append(array.ravel().view(np.uint8).data)
         else:
             tensors.append({**tensor, "data": array.ravel()})
     answer = {"model_name": version.name, "model_version": str(version.number), "outputs": tensors}
     head = write_json(answer if call_id is None else {"id": call_id, **answer})
     if not binary:
-        return Response(head, media_type=JSON)
-    headers = {_HEADER_LENGTH: str(len(head))}
-    return Response(b"".join([head, *buffers]), 200, headers, "application/octet-stream")
+        return Answer(head)
+    response = Answer(head, *filter(len, buffers), kind=b"application/octet-stream")
+    response.raw_headers.append((_HEADER_LENGTH, b"%d" % len(head)))
+    return response

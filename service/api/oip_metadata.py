@@ -47,7 +47,7 @@ async def repository_index(request: Request) -> list[dict[str, str]]:
 @router.post("/repository/models/{name}/load")
 async def load_model(request: Request, name: str) -> None:
     """Load a stored model now. Models also load by themselves; upload them with POST /models."""
-    if b'"file:' in await read_body(request):
+    if b'"file:' in bytes(await read_body(request)):
         raise InvalidRequestError("This call takes no files. Upload them with POST /models.")
     await (await _find(request, name)).warm()
 

@@ -11,6 +11,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field as FormField
 from python_multipart.multipart import File, parse_options_header
 
+from service.api.json_reader import Body
 from service.api.requests import validate
 from service.errors import InvalidRequestError, TooLargeError, quote
 from service.tasks.options import Options
@@ -62,10 +63,10 @@ def read_picture_json(document: dict[str, Any]) -> tuple[PictureCall, list[bytes
     return call, call.images
 
 
-def read_picture_form(content_type: bytes, body: bytes) -> tuple[PictureCall, list[bytes]]:
+def read_picture_form(content_type: bytes, body: Body) -> tuple[PictureCall, list[bytes]]:
     fields: dict[str, Any] = {}
     pictures = []
-    for name, content in _read_parts(content_type, body):
+    for name, content in _read_parts(content_type, bytes(body)):
         if name == "image":
             pictures.append(content)
         elif name in fields or name not in PictureCall.model_fields:

@@ -9,13 +9,14 @@ from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fastapi import Request, Response
+import orjson
+from fastapi import Request
 from pydantic import BaseModel
 
 from service.api.picture_requests import PictureCall
 from service.api.pipelines import resolve_members
 from service.api.requests import application, exchange, resolve
-from service.api.responses import json_response
+from service.api.responses import Answer
 from service.artifact import Array
 from service.catalog.application import Application
 from service.catalog.version import Version
@@ -44,7 +45,7 @@ class PictureAnswer(BaseModel):
 
 async def predict_pictures(
     request: Request, read: Callable[[], tuple[PictureCall, list[bytes]]]
-) -> Response:
+) -> Answer:
     app = application(request)
     offload = Offload(_workshop(app).threads)
     call, files = await offload("decode", read)
@@ -65,10 +66,10 @@ async def predict_pictures(
     predict = await _assemble(app, members, offload)
     results = await _predict_each(app, predict, files, call, offload)
     answer = {"model": call.model, "version": number, "results": results}
-    response = await offload("encode", json_response, answer)
+    text = await offload("encode", orjson.dumps, answer)
     for stage, seconds in offload.seconds.items():
         meter.stage(stage, seconds)
-    return response
+    return Answer(text)
 
 
 async def _assemble(app: Application, members: dict[str, Version], offload: Offload) -> Predict:

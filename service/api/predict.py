@@ -4,10 +4,11 @@ from functools import cache, partial
 from time import perf_counter
 from typing import Annotated, Any, NotRequired
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
+from service.api.coding import SMALL, offload, parse
 from service.api.json_inputs import Tensor, are_arrays, read_inputs
 from service.api.json_tensors import json_size, write_json
 from service.api.picture_requests import (
@@ -19,16 +20,14 @@ from service.api.picture_requests import (
 )
 from service.api.pictures import PictureAnswer, predict_pictures
 from service.api.requests import (
-    SMALL,
+    application,
     documented_body,
     exchange,
-    offload,
-    parse,
     read_body,
     resolve,
     validate,
 )
-from service.api.responses import JSON
+from service.api.responses import JSON, Answer
 from service.artifact import Tensors
 from service.catalog.version import Version
 
@@ -62,31 +61,33 @@ _dtype_name = cache(str)  # NumPy works a name out afresh each time, in Python.
         {JSON: TypeAdapter(TensorRequest | PictureRequest), MULTIPART: FORM}
     ),
 )
-async def predict(request: Request) -> Response:
+async def predict(request: Request) -> Answer:
     """Run a model. With no `version`, the model's traffic setting chooses one."""
-    body = await read_body(request)
     content_type = exchange(request).headers.get(b"content-type", b"")
+    body = await read_body(request)
     if content_type.lower().startswith(b"multipart/"):
         return await predict_pictures(request, partial(read_picture_form, content_type, body))
-    started = perf_counter()
-    document = await parse(body)
+    started, size = perf_counter(), len(body)
+    document = await parse(application(request), body)
+    del body  # A request that waits holds only its tensors.
     if isinstance(document, dict) and "images" in document:
         return await predict_pictures(request, partial(read_picture_json, document))
     call = validate(_REQUEST, document)
     parsing = perf_counter() - started
     version = await resolve(request, call["model"], call.get("version"))
 
-    started = perf_counter()
-    work = len(body) // 32 if len(body) > SMALL and are_arrays(call["inputs"]) else len(body)
+    started, wanted = perf_counter(), call.get("outputs")
+    work = size // 32 if size > SMALL and are_arrays(call["inputs"]) else size
     tensors = await offload(work, read_inputs, version.artifact, call["inputs"])
+    del document, call
     version.meter.stage("decode", parsing + perf_counter() - started)
 
-    outputs = await version.predict(tensors, call.get("outputs"))
+    outputs = await version.predict(tensors, wanted)
 
     started = perf_counter()
     answer = await offload(json_size(outputs.values()), _write_answer, version, outputs)
     version.meter.stage("encode", perf_counter() - started)
-    return Response(answer, media_type=JSON)
+    return Answer(answer)
 
 
 def _write_answer(version: Version, outputs: Tensors) -> bytes:

@@ -3,28 +3,19 @@
 import asyncio
 import io
 import zlib
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
 
 from service.api.exchange import Exchange
-from service.api.json_process import JsonProcess
-from service.api.json_reader import read_json
+from service.api.json_reader import Body
 from service.catalog.application import Application
 from service.catalog.version import Version
 from service.errors import InvalidRequestError, list_problems, quote
+from service.runtime.frames import ALIGNMENT
 
 T = TypeVar("T")
-
-SMALL = 128 * 1024
-_LARGE = 6 * 2**20  # A few milliseconds of parsing.
-_TURN = asyncio.Lock()
-# Coding holds the GIL, so more threads would only keep the event loop from it for longer.
-_CODER = ThreadPoolExecutor(1, "coder")
-_PARSER = JsonProcess()
 
 
 def application(request: Request) -> Application:
@@ -44,42 +35,32 @@ async def resolve(request: Request, name: str, number: int | None) -> Version:
     return version
 
 
-async def read_body(request: Request) -> bytes:
-    message = await request.receive()
-    body: bytes = message["body"]
-    if message["more_body"]:
+async def read_body(request: Request, aligned_at: int = 0) -> Body:
+    """A large body is in shared memory, where its byte at `aligned_at` can start a tensor."""
+    call = exchange(request)
+    message = await call.receive()
+    body: Body = message["body"]
+    if message["more_body"] and call.declared_size:
+        gap = -aligned_at % ALIGNMENT
+        whole = application(request).runtime.memory.allocate(gap + call.declared_size).data[gap:]
+        whole[: len(body)] = body
+        await call.receive_into(whole[len(body) :])
+        body = whole
+    elif message["more_body"]:
         buffer = io.BytesIO()  # Joining at the end would hold the loop up, and the body twice.
         buffer.write(body)
         while message["more_body"]:
-            message = await request.receive()
+            message = await call.receive()
             buffer.write(message["body"])
         body = buffer.getvalue()
-    encoding = exchange(request).headers.get(b"content-encoding", b"identity").lower()
+    encoding = call.headers.get(b"content-encoding", b"identity").lower()
     if encoding == b"identity":
         return body
     if encoding not in (b"gzip", b"deflate"):
         raise InvalidRequestError(
             f"Content-Encoding {quote(encoding)} is neither gzip nor deflate."
         )
-    return await _inflate(body, exchange(request))
-
-
-async def parse(body: bytes) -> Any:
-    if len(body) >= _LARGE:
-        return await _PARSER.read(body)
-    return await offload(len(body), read_json, body)
-
-
-async def offload(size: int, work: Callable[..., T], *arguments: Any) -> T:
-    """Do `work` on `size` bytes of JSON, without holding the event loop up for long."""
-    if size < SMALL:
-        return work(*arguments)
-    if size < _LARGE:
-        # One job in each round of the loop. With a thread, every socket would wait for the GIL.
-        async with _TURN:
-            await asyncio.sleep(0)
-            return work(*arguments)
-    return await asyncio.get_running_loop().run_in_executor(_CODER, work, *arguments)
+    return await _inflate(body, call)
 
 
 def validate(schema: TypeAdapter[T], value: Any, what: str = "request") -> T:
@@ -108,7 +89,7 @@ def _inline(node: Any, definitions: dict[str, Any] | None = None) -> Any:
     return {key: _inline(value, definitions) for key, value in node.items() if key != "$defs"}
 
 
-async def _inflate(body: bytes, exchange: Exchange) -> bytes:
+async def _inflate(body: Body, exchange: Exchange) -> bytes:
     inflater, inflated = zlib.decompressobj(zlib.MAX_WBITS | 32), bytearray()  # 32: either header.
     try:
         while not inflater.eof:

@@ -40,6 +40,17 @@ ERROR_SCHEMAS: dict[int | str, dict[str, Any]] = {
 }
 
 
+class Answer(Response):
+    """A prediction's answer, for `Exchange.answer`. Its parts are sent without being joined."""
+
+    status_code = 200
+
+    def __init__(self, *parts: bytes | memoryview, kind: bytes = JSON.encode()) -> None:
+        self.parts = parts
+        length = b"%d" % sum(map(len, parts))
+        self.raw_headers = [(b"content-length", length), (b"content-type", kind)]
+
+
 def json_response(content: Any, status: int = 200) -> Response:
     return Response(orjson.dumps(content, option=orjson.OPT_NON_STR_KEYS), status, media_type=JSON)
 

@@ -7,11 +7,12 @@ from time import perf_counter
 from service import metrics
 from service.artifact import Tensors
 from service.errors import InvalidInputError, QueueFullError, TooLargeError
+from service.runtime.calling import ChildLostError
+from service.runtime.intake import Ticket
 from service.runtime.merging import merge, split
 from service.runtime.queue import Job, Queue
 from service.runtime.servable import Servable
 from service.runtime.sessions import SessionCache
-from service.runtime.supervisor import EngineLostError
 from service.settings import Settings
 
 # Runs beyond one per core, for models that have none going: slow models cannot shut them out.
@@ -36,8 +37,10 @@ class Batcher:
         self._timer: asyncio.TimerHandle | None = None
         metrics.QUEUE_LIMIT.set(settings.max_queue)
 
-    async def run(self, servable: Servable, feed: Tensors, digest: str | None = None) -> Tensors:
-        job = Job(servable, feed, digest)
+    async def run(
+        self, servable: Servable, feed: Tensors, ticket: Ticket, digest: str | None
+    ) -> Tensors:
+        job = Job(servable, feed, ticket, digest)
         queue = self._queue(servable)
         if len(queue.jobs) >= self._max_queue:
             raise QueueFullError(
@@ -122,18 +125,16 @@ class Batcher:
         servable, digest, started = batch[0].servable, batch[0].digest, perf_counter()
         feeds = [job.feed for job in batch]
         wide = 2 * max(self._running, self.callers) <= self._cores
-        if len(batch) == 1:
-            answers = [await self._sessions.run(servable, feeds[0], digest, wide=wide)]
-        else:
-            merged = merge(servable.artifact, feeds)
-            outputs = await self._sessions.run(servable, merged, digest, wide=wide)
-            answers = split(servable.artifact, feeds, outputs)
+        feed = feeds[0] if len(batch) == 1 else merge(servable.artifact, feeds)
+        answer_bytes = 0 if digest else sum(job.ticket.answer_bytes for job in batch)
+        outputs = await self._sessions.run(servable, feed, digest, answer_bytes, wide=wide)
+        answers = [outputs] if len(batch) == 1 else split(servable.artifact, feeds, outputs)
         seconds = perf_counter() - started
         rows = sum(job.rows for job in batch)
         servable.meter.batch(len(batch), rows)
         # A run that has several cores to itself says nothing of the cost under load.
         if batch[0].key is not None and not wide:
-            servable.pace.record(rows, sum(x.nbytes for f in feeds for x in f.values()), seconds)
+            servable.pace.record(rows, sum(job.ticket.input_bytes for job in batch), seconds)
         for job, answer in zip(batch, answers, strict=True):
             servable.meter.stage("queue", started - job.arrived)
             servable.meter.stage("run", seconds)
@@ -142,11 +143,11 @@ class Batcher:
 
     def _recover(self, queue: Queue, batch: list[Job], error: Exception) -> None:
         """Fail a job only once it is certain that no other job was the cause."""
-        if isinstance(error, EngineLostError) and error.on_purpose:
+        if isinstance(error, ChildLostError) and error.on_purpose:
             queue.put_back(batch)
         elif self._trying_suspect:
             batch[0].fail(_verdict(error))
-        elif isinstance(error, EngineLostError):
+        elif isinstance(error, ChildLostError):
             self._suspects.extend(batch)
         elif len(batch) > 1:
             for job in batch:
@@ -159,7 +160,7 @@ class Batcher:
 
 
 def _verdict(error: Exception) -> Exception:
-    if isinstance(error, EngineLostError) and error.crashed:
+    if isinstance(error, ChildLostError) and error.crashed:
         return InvalidInputError(
             "These inputs crash onnxruntime, also when they run alone. Check them for empty "
             "tensors and extreme values.",

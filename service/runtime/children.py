@@ -9,25 +9,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-_SOCKET_BUFFER = 4 * 2**20
-
-
-def roomy_socket_pair() -> tuple[socket.socket, socket.socket]:
-    """Our end and the child's, with buffers that take a large message in few writes."""
-    pair = socket.socketpair()
-    for end in pair:
-        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
-    return pair
-
 
 async def spawn(
-    module: str, sockets: Sequence[socket.socket], *arguments: str
+    module: str, sockets: Sequence[socket.socket], *arguments: str, files: Sequence[int] = ()
 ) -> asyncio.subprocess.Process:
-    """Run `module` with `arguments` and then the numbers of `sockets`, which it takes over."""
+    """Run `module` with `arguments` and then the numbers of `files`, and of `sockets`, its own."""
     # Children handle what callers send, and need none of the keys.
     environment = {k: v for k, v in os.environ.items() if not k.startswith(("PADDLEPORT_", "AWS_"))}
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)
-    numbers = [end.fileno() for end in sockets]
+    numbers = [*files, *(end.fileno() for end in sockets)]
     try:
         return await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", module, *arguments, *map(str, numbers)),

@@ -1,13 +1,11 @@
-"""The engine process. It holds the sessions, and each of its threads obeys one socket.
+"""The engine process. It holds the sessions, and runs a batch on each of its threads.
 
 It decides nothing: what is loaded and what runs next is the server's business.
 """
 
 import logging
 import os
-import socket
 import sys
-import threading
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,9 +15,9 @@ import numpy as np
 import onnxruntime as ort
 
 from service import logs, resources
-from service.artifact import Array, Tensors
+from service.artifact import Tensors
 from service.errors import PaddleportError, UnavailableError
-from service.runtime import frames
+from service.runtime.answering import answer_calls
 from service.runtime.children import settle_in
 from service.runtime.digest import best_classes
 from service.runtime.model import Model, default_options
@@ -29,7 +27,6 @@ _IDENTITY = bytes.fromhex(
     "08083a2b0a100a017812017922084964656e746974791201675a090a017812040a020801"
     "62090a017912040a02080142021011"
 )
-_SMALL_FRAME = 64 * 1024
 
 
 class Engine:
@@ -69,14 +66,7 @@ class Engine:
         self._identity.run(None, {"x": np.zeros(0, np.float32)}, shrink)
         resources.release_free_memory()
 
-    def obey(self, lane: socket.socket) -> None:
-        try:
-            while True:
-                _send(lane, *self._answer(*_receive(lane)))
-        finally:
-            os._exit(0)  # The server is gone, and other threads may be in the middle of a run.
-
-    def _answer(self, header: Any, feed: Tensors) -> tuple[PaddleportError | None, Tensors]:
+    def answer(self, header: Any, feed: Tensors) -> tuple[PaddleportError | None, Tensors]:
         command, *arguments = header
         try:
             if command == "run":
@@ -101,37 +91,12 @@ def _options(threads: int) -> ort.SessionOptions:
     return options
 
 
-def _receive(lane: socket.socket) -> tuple[Any, Tensors]:
-    head_size, size = frames.PREFIX.unpack(_read(lane, frames.PREFIX.size).data)
-    return frames.unpack(head_size, _read(lane, size))
-
-
-def _read(lane: socket.socket, size: int) -> Array:
-    payload = np.empty(size, np.uint8)
-    rest = payload.data
-    while rest:
-        if not (count := lane.recv_into(rest, 0, socket.MSG_WAITALL)):
-            raise EOFError
-        rest = rest[count:]
-    return payload
-
-
-def _send(lane: socket.socket, header: Any, tensors: Tensors) -> None:
-    parts = frames.pack(header, tensors)
-    for part in [b"".join(parts)] if sum(map(len, parts)) < _SMALL_FRAME else parts:
-        lane.sendall(part)
-
-
-def main(memory: str, provider: str, *lanes: str) -> None:
+def main(memory: str, provider: str, *descriptors: str) -> None:
     settle_in(oom_score=500)
     with suppress(AttributeError, OSError):  # Handing us a batch must not cost the server its core.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     logs.configure("info")
-    engine = Engine(int(memory), provider)
-    for number in lanes:
-        lane = socket.socket(fileno=int(number))
-        lane.setblocking(True)
-        threading.Thread(target=engine.obey, args=[lane]).start()
+    answer_calls(descriptors, Engine(int(memory), provider).answer)
 
 
 if __name__ == "__main__":

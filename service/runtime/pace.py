@@ -4,7 +4,7 @@ On a CPU a bigger batch can be slower, as its tensors fall out of the cache. So 
 of two, and the choice climbs towards the one that takes the least time for each byte of input.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from statistics import median
 
 _FIRST_SIZE = 4
@@ -21,31 +21,34 @@ class Pace:
     def __init__(self, largest: int) -> None:
         self._top = _level(largest)
         self._largest = largest
-        self._costs: dict[int, deque[float]] = {}
+        self._costs: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_RUNS_KEPT))
+        self._judged: dict[int, float] = {}
         self._runs = 0
         self.size = min(_FIRST_SIZE, largest)
         """The most samples that the next batch should have."""
 
     def record(self, rows: int, input_bytes: int, seconds: float) -> None:
-        if _level(rows) > self._top or not input_bytes:
+        level = _level(rows)
+        if level > self._top or not input_bytes:
             return
-        self._costs.setdefault(_level(rows), deque(maxlen=_RUNS_KEPT)).append(seconds / input_bytes)
+        costs = self._costs[level]
+        costs.append(seconds / input_bytes)
+        if len(costs) >= _RUNS_TO_JUDGE:
+            self._judged[level] = median(costs) * _WORTH_DOUBLING**level
         self._runs += 1
         affordable = int(_LONGEST_MERGED_SECONDS * rows / max(seconds, 1e-9))
         fitting = _LARGEST_MERGED_BYTES * rows // input_bytes
         self.size = max(min(2 ** self._next_level(), self._largest, affordable, fitting), 1)
 
     def _next_level(self) -> int:
-        judged = {
-            level: median(costs) * _WORTH_DOUBLING**level
-            for level, costs in self._costs.items()
-            if len(costs) >= _RUNS_TO_JUDGE
-        }
+        judged = self._judged
         if not judged:
             return _level(_FIRST_SIZE)
         best = min(judged, key=judged.__getitem__)
         if self._runs % _RUNS_BETWEEN_TRIALS == 0:  # The traffic and the machine's load change.
-            self._costs = {best: self._costs[best]}
+            for level in self._costs.keys() - {best}:
+                del self._costs[level]
+                judged.pop(level, None)
         trials = [
             level
             for level in (best + 1, best - 1)

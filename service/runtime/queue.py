@@ -5,21 +5,24 @@ from collections.abc import Hashable
 from time import perf_counter
 
 from service.artifact import Tensors
-from service.runtime.merging import count_rows, merge_key
+from service.runtime.intake import Ticket
 from service.runtime.servable import Servable
 
 
 class Job:
-    __slots__ = ("answer", "arrived", "digest", "feed", "key", "rows", "servable")
+    __slots__ = ("answer", "arrived", "digest", "feed", "key", "rows", "servable", "ticket")
 
-    def __init__(self, servable: Servable, feed: Tensors, digest: str | None = None) -> None:
+    def __init__(
+        self, servable: Servable, feed: Tensors, ticket: Ticket, digest: str | None
+    ) -> None:
         self.servable = servable
         self.feed = feed
+        self.ticket = ticket
         self.digest = digest
-        self.key: Hashable | None = merge_key(servable.artifact, feed)
-        self.rows = 1 if self.key is None else count_rows(servable.artifact, feed)
+        self.key: Hashable | None = ticket.key
+        self.rows = ticket.rows
         self.arrived = perf_counter()
-        self.answer: asyncio.Future[Tensors] = asyncio.get_running_loop().create_future()
+        self.answer: asyncio.Future[Tensors] = asyncio.Future()
 
     def fail(self, error: Exception) -> None:
         if not self.answer.done():

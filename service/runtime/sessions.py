@@ -12,8 +12,9 @@ from contextlib import suppress
 from service import metrics
 from service.artifact import Tensors
 from service.errors import TooLargeError, UnavailableError
+from service.runtime.calling import Child, ChildLostError
 from service.runtime.servable import Servable
-from service.runtime.supervisor import EngineLostError, EngineProcess, Supervisor
+from service.runtime.supervisor import Supervisor
 from service.settings import Settings
 
 _SESSION_OVERHEAD = 2**20
@@ -22,14 +23,14 @@ _HITS, _MISSES = metrics.CACHE_HITS.labels("session"), metrics.CACHE_MISSES.labe
 
 class _Session:
     _ids = itertools.count()
-    loading: asyncio.Task[EngineProcess]
+    loading: asyncio.Task[Child]
 
     def __init__(self, servable: Servable, threads: int) -> None:
         self.id = next(self._ids)
         self.servable = servable
         self.threads = threads
         self.size = servable.size + _SESSION_OVERHEAD
-        self.engine: EngineProcess | None = None
+        self.engine: Child | None = None
         self.users = 0
         self.unused = asyncio.Event()
 
@@ -61,19 +62,26 @@ class SessionCache:
             await asyncio.shield(session.loading)
 
     async def run(
-        self, servable: Servable, feed: Tensors, digest: str | None = None, *, wide: bool
+        self,
+        servable: Servable,
+        feed: Tensors,
+        digest: str | None,
+        answer_bytes: int,
+        *,
+        wide: bool,
     ) -> Tensors:
         session = self._choose(servable, wide=wide)
         with session:
             engine = session.engine or await asyncio.shield(session.loading)
             command, seconds = ("run", session.id, digest), self._settings.request_seconds
             try:
-                return await engine.call(command, feed, seconds)
-            except EngineLostError:
+                _, outputs = await engine.call(command, feed, seconds, answer_bytes)
+            except ChildLostError:
                 raise
             except UnavailableError:  # A plan that loads on first use may find its files damaged.
                 await servable.repair()
-                return await engine.call(command, feed, seconds)
+                _, outputs = await engine.call(command, feed, seconds, answer_bytes)
+        return outputs
 
     async def unload(self, servable: Servable) -> None:
         for session in [s for s in self._offered.values() if s.servable is servable]:
@@ -105,14 +113,14 @@ class SessionCache:
         session = self._offered[servable, threads] = _Session(servable, threads)
         session.loading = asyncio.create_task(self._load(session))
 
-        def withdraw_if_failed(loading: asyncio.Task[EngineProcess]) -> None:
+        def withdraw_if_failed(loading: asyncio.Task[Child]) -> None:
             if loading.cancelled() or loading.exception():
                 self._withdraw(session)
 
         session.loading.add_done_callback(withdraw_if_failed)
         return session
 
-    async def _load(self, session: _Session) -> EngineProcess:
+    async def _load(self, session: _Session) -> Child:
         budget = self._settings.session_memory
         if session.size > budget:
             raise TooLargeError(
@@ -144,7 +152,7 @@ class SessionCache:
             await session.unused.wait()
         if session.engine and session in self._resident:
             self._resident.remove(session)
-            with suppress(EngineLostError):
+            with suppress(ChildLostError):
                 await session.engine.call(
                     ("unload", session.id), {}, self._settings.conversion_seconds
                 )
