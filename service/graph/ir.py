@@ -106,6 +106,8 @@ class Node:
     """For a composite node, the function that made it."""
     body: "Graph | None" = None
     """For a composite node, the same computation in plain ONNX. It reads `inputs` directly."""
+    parts_are_alike: bool = False
+    """For a Concat, whether its parts must have one shape, though that shape is not known."""
 
     @cached_property
     def reads(self) -> list[Value]:

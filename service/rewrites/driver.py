@@ -90,6 +90,7 @@ def copy(graph: Graph, g: Rewriter, step: Step) -> Graph:
                 for name, item in old.attributes.items()
             }
             node = Node(old.op, inputs, attributes, old.origin, old.outputs, old.composite)
+            node.parts_are_alike = old.parts_are_alike
             g.origin = old.origin
             outputs = step(node) or g.record(node, [Type.of(x) for x in old.outputs])
             for before, after in zip(old.outputs, outputs, strict=True):

@@ -26,7 +26,7 @@ def _may_leave_gaps(node: Node) -> bool:
     if node.op != "Concat":
         return node.op == "ConcatFromSequence"
     axis = node.attributes["axis"]
-    return any(
+    return not node.parts_are_alike and any(
         x.shape is None or static(x.shape[: x.axis(axis)] + x.shape[x.axis(axis) + 1 :]) is None
         for x in node.reads
     )

@@ -4,7 +4,7 @@ import onnxruntime
 
 from service.graph.ir import Graph
 from service.rewrites import affine, algebra, kernels, upsampling
-from service.rewrites.blocked import convolution, elementwise, layout, movement
+from service.rewrites.blocked import convolution, elementwise, layout, movement, winograd
 from service.rewrites.driver import apply
 
 # Artifacts are keyed by the build of onnxruntime, and not by the provider chosen from it. So a
@@ -29,5 +29,6 @@ def for_this_cpu(graph: Graph) -> Graph:
     ):
         return apply(graph, kernels.rewrites) if "Softmax" in ops else graph
     graph = apply(graph, kernels.rewrites, upsampling.rewrites)
-    graph = apply(graph, convolution.rewrites, elementwise.rewrites, movement.rewrites, passes=1)
+    blocking = winograd.rewrites, convolution.rewrites, elementwise.rewrites, movement.rewrites
+    graph = apply(graph, *blocking, passes=1)
     return apply(graph, layout.exits, passes=1)

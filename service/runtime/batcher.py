@@ -10,7 +10,7 @@ from service.errors import InvalidInputError, QueueFullError, TooLargeError
 from service.runtime.calling import ChildLostError
 from service.runtime.intake import Ticket
 from service.runtime.merging import merge, split
-from service.runtime.queue import Job, Queue
+from service.runtime.queue import BRIEF_SECONDS, Job, Queue
 from service.runtime.servable import Servable
 from service.runtime.sessions import SessionCache
 from service.settings import Settings
@@ -111,7 +111,7 @@ class Batcher:
         batch = [job for job in batch if not job.answer.done()]
         try:
             if batch:
-                await self._answer(batch)
+                await self._answer(queue, batch)
         except Exception as error:
             self._recover(queue, batch, error)
         finally:
@@ -121,13 +121,14 @@ class Batcher:
             self._trying_suspect = False
             self._dispatch()
 
-    async def _answer(self, batch: list[Job]) -> None:
+    async def _answer(self, queue: Queue, batch: list[Job]) -> None:
         servable, digest, started = batch[0].servable, batch[0].digest, perf_counter()
         feeds = [job.feed for job in batch]
         wide = 2 * max(self._running, self.callers) <= self._cores
         feed = feeds[0] if len(batch) == 1 else merge(servable.artifact, feeds)
         answer_bytes = 0 if digest else sum(job.ticket.answer_bytes for job in batch)
-        outputs = await self._sessions.run(servable, feed, digest, answer_bytes, wide=wide)
+        busy, outputs = await self._sessions.run(servable, feed, digest, answer_bytes, wide=wide)
+        queue.runs_are_brief = busy < BRIEF_SECONDS
         answers = [outputs] if len(batch) == 1 else split(servable.artifact, feeds, outputs)
         seconds = perf_counter() - started
         rows = sum(job.rows for job in batch)

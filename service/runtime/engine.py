@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -66,11 +67,14 @@ class Engine:
         self._identity.run(None, {"x": np.zeros(0, np.float32)}, shrink)
         resources.release_free_memory()
 
-    def answer(self, header: Any, feed: Tensors) -> tuple[PaddleportError | None, Tensors]:
+    def answer(self, header: Any, feed: Tensors) -> tuple[PaddleportError | float | None, Tensors]:
+        """A run's reply starts with the seconds that it took."""
         command, *arguments = header
         try:
             if command == "run":
-                return None, self.run(feed, *arguments)
+                started = perf_counter()
+                outputs = self.run(feed, *arguments)
+                return perf_counter() - started, outputs
             getattr(self, command)(*arguments)
         except PaddleportError as error:
             return error.with_traceback(None), {}

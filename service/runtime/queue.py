@@ -8,6 +8,10 @@ from service.artifact import Tensors
 from service.runtime.intake import Ticket
 from service.runtime.servable import Servable
 
+# Starting a run costs about this much, so a model that is quicker gains nothing from a second core.
+BRIEF_SECONDS = 0.0003
+_WAIT_FOR_BRIEF_RUN = 0.002
+
 
 class Job:
     __slots__ = ("answer", "arrived", "digest", "feed", "key", "rows", "servable", "ticket")
@@ -35,6 +39,7 @@ class Queue:
         self._max_wait = servable.batching.max_wait_ms / 1000
         self.jobs: dict[Job, None] = {}  # An ordered set, which a caller can leave from anywhere.
         self.running = 0
+        self.runs_are_brief = False
 
     def put_back(self, jobs: list[Job]) -> None:
         self.jobs = dict.fromkeys(job for job in jobs if not job.answer.done()) | self.jobs
@@ -53,4 +58,7 @@ class Queue:
                     return batch, 0
                 batch.append(job)
                 room -= job.rows
-        return batch, first.arrived + self._max_wait - perf_counter() if room else 0
+        wait = max(
+            self._max_wait, _WAIT_FOR_BRIEF_RUN if self.running and self.runs_are_brief else 0
+        )
+        return batch, first.arrived + wait - perf_counter() if room else 0

@@ -69,19 +69,19 @@ class SessionCache:
         answer_bytes: int,
         *,
         wide: bool,
-    ) -> Tensors:
+    ) -> tuple[float, Tensors]:
+        """The seconds that the engine took, and the outputs."""
         session = self._choose(servable, wide=wide)
         with session:
             engine = session.engine or await asyncio.shield(session.loading)
             command, seconds = ("run", session.id, digest), self._settings.request_seconds
             try:
-                _, outputs = await engine.call(command, feed, seconds, answer_bytes)
+                return await engine.call(command, feed, seconds, answer_bytes)
             except ChildLostError:
                 raise
             except UnavailableError:  # A plan that loads on first use may find its files damaged.
                 await servable.repair()
-                _, outputs = await engine.call(command, feed, seconds, answer_bytes)
-        return outputs
+                return await engine.call(command, feed, seconds, answer_bytes)
 
     async def unload(self, servable: Servable) -> None:
         for session in [s for s in self._offered.values() if s.servable is servable]:

@@ -25,6 +25,7 @@ def network(g, x):
     steps = [
         lambda: g.conv(x, pick(WIDTHS), pick([1, 1, 3]), bias=pick([True, False])),
         lambda: g.conv(x, pick(WIDTHS), pick([1, 2, 3]), pick([1, 2])),
+        lambda: g.conv(x, 48, pick([3, 5, 7, 9])),
         lambda: g.depthwise(x, pick([3, 5])),
         lambda: g.deconv(x, pick(WIDTHS)),
         lambda: g.enlarged(g.conv(x, pick(WIDTHS), 3, 2)),

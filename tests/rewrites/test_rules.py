@@ -5,10 +5,10 @@ import onnxruntime
 import pytest
 
 from service.rewrites import affine, algebra, kernels, upsampling
-from service.rewrites.blocked import convolution, elementwise, layout, movement
+from service.rewrites.blocked import convolution, elementwise, layout, movement, winograd
 from tests.rewrites.networks import assert_same_answers, operators, rewritten, runner, traced
 
-MODULES = [affine, algebra, kernels, upsampling, convolution, elementwise, movement]
+MODULES = [affine, algebra, kernels, upsampling, convolution, elementwise, movement, winograd]
 TABLES = [layout.exits, *(module.rewrites for module in MODULES)]
 SIZES = [(1, 8, 12), (3, 6, 4), (2, 5, 7), (1, 1, 1), (2, 2, 1), (0, 4, 4)]
 
@@ -74,6 +74,11 @@ EXAMPLES = {
     "convolve_before_weaving": [head],
     "merge_weaves": [head],
     "activate_before_weaving": [head],
+    "minimal_filtering": [
+        lambda g, x: g.Relu(g.conv(g.Relu(g.conv(x, 72)), 56, 3)),
+        lambda g, x: g.conv(g.concat([g.conv(x, 40), x], 1), 64, 3, bias=False, pads=[0, 2, 2, 1]),
+        *(lambda g, x, kernel=kernel: g.conv(x, 20, kernel) + x[:, :20] for kernel in (5, 7, 9)),
+    ],
     "blocked_convolution": [
         lambda g, x: g.conv(g.conv(x, 64, 3, dilations=[2, 2]), 32, 3, group=2),
         lambda g, x: g.conv(x[:, :3], 5, 3, 2, pads=[0, 1, 2, 0]),

@@ -30,8 +30,9 @@ from service.rewrites.sharing import remembered
 rewrites = Rules()
 
 
-@remembered
-def _packed(weights: Array, rows: Array, height: int, columns: Array | None, width: int) -> Array:
+def packed_filters(
+    weights: Array, rows: Array, height: int, columns: Array | None, width: int
+) -> Array:
     """Filters [output, input, ...] with both axes spread over lanes, in the kernels' order.
 
     With no `columns`, the inputs are not in blocks.
@@ -43,6 +44,9 @@ def _packed(weights: Array, rows: Array, height: int, columns: Array | None, wid
         wide = spread(wide, columns, width, 1)
         split = wide.reshape(height // size, size, width // size, size, -1).transpose(0, 2, 4, 3, 1)
     return split.reshape(wide.shape)
+
+
+_packed = remembered(packed_filters)
 
 
 @rewrites("Conv", "ConvOnto")
@@ -77,10 +81,10 @@ def blocked_convolution(g: Rewriter, node: Node) -> Value | None:
         operands.append(reordered(g, onto, outputs).data)
     batch, _, *sizes = node.outputs[0].dims
     y = nchwc(g, "Conv", operands, (batch, width, *sizes), **attributes)
-    return Blocked(y, lanes, _slid(x, y, conv.shape[2:], attributes)).plain(g)
+    return Blocked(y, lanes, slid(x, y, conv.shape[2:], attributes)).plain(g)
 
 
-def _slid(
+def slid(
     x: Blocked, y: Value, kernel: Sequence[int], attributes: dict[str, Any]
 ) -> tuple[Hashable, ...]:
     """The extent of `y`, which comes from sliding a window over `x`."""
@@ -147,7 +151,9 @@ def convolution_of_each_sample(g: Rewriter, node: Node) -> Value:
 @remembered
 def _packed_bank(bank: Array, height: int, columns: Array, width: int) -> Array:
     rows = np.arange(bank.shape[1])
-    return np.stack([_packed(each, rows, height, columns, width).reshape(-1) for each in bank])
+    return np.stack(
+        [packed_filters(each, rows, height, columns, width).reshape(-1) for each in bank]
+    )
 
 
 @rewrites("MaxPool", "AveragePool", "GlobalMaxPool", "GlobalAveragePool")
@@ -161,7 +167,7 @@ def blocked_pool(g: Rewriter, node: Node) -> Value | None:
         return None
     x, (batch, _, *sizes) = to_blocked(g, plain, channels), node.outputs[0].dims
     y = nchwc(g, node.op, [_large_enough(g, x.data, options)], (batch, x.width, *sizes), **options)
-    return Blocked(y, x.lanes, _slid(x, y, options.get("kernel_shape", (1, 1)), options)).plain(g)
+    return Blocked(y, x.lanes, slid(x, y, options.get("kernel_shape", (1, 1)), options)).plain(g)
 
 
 def _large_enough(g: Rewriter, x: Value, pool: dict[str, Any]) -> Value:
