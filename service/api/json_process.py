@@ -13,6 +13,7 @@ from service.errors import PaddleportError, TooLargeError, UnavailableError
 from service.runtime.answering import answer_calls
 from service.runtime.calling import Child, ChildLostError
 from service.runtime.children import settle_in
+from service.runtime.frames import Message
 from service.runtime.shared_memory import SharedMemory
 
 _IDLE_SECONDS = 60
@@ -49,8 +50,8 @@ class JsonProcess:
         self.backlog += len(body)
         try:
             child = await asyncio.shield(self.wake())
-            text = {"body": np.frombuffer(body, np.uint8)}
-            pickled, arrays = await child.call("read", text, _LONGEST_PARSE_SECONDS, len(body))
+            text = [{"body": np.frombuffer(body, np.uint8)}]
+            pickled, [arrays] = await child.call("read", text, _LONGEST_PARSE_SECONDS, len(body))
         except ChildLostError:
             raise UnavailableError(
                 "The JSON parser stopped, perhaps for lack of memory. Try again, or send less."
@@ -61,7 +62,7 @@ class JsonProcess:
 
     async def _start(self) -> Child:
         child = await Child.start(__name__, self._memory, 1)
-        await child.call("greet", {}, _LONGEST_PARSE_SECONDS)
+        await child.call("greet", [], _LONGEST_PARSE_SECONDS)
         return child
 
     def _dismiss(self) -> None:
@@ -72,17 +73,18 @@ class JsonProcess:
             child.kill()
 
 
-def _answer(command: str, tensors: Tensors) -> tuple[Any, Tensors]:
+def _answer(command: str, text: list[Tensors]) -> Message:
     if command == "greet":
-        return None, {}
+        return None, []
     buffers: list[pickle.PickleBuffer] = []
     try:
-        pickled = pickle.dumps(read_json(tensors["body"].data), 5, buffer_callback=buffers.append)
+        pickled = pickle.dumps(read_json(text[0]["body"].data), 5, buffer_callback=buffers.append)
     except PaddleportError as error:
-        return error, {}
+        return error, []
     except RecursionError:  # Pickling gives up sooner than parsing does.
-        return TooLargeError("The JSON is nested too deeply."), {}
-    return pickled, {str(n): np.frombuffer(each.raw(), np.uint8) for n, each in enumerate(buffers)}
+        return TooLargeError("The JSON is nested too deeply."), []
+    arrays = {str(n): np.frombuffer(each.raw(), np.uint8) for n, each in enumerate(buffers)}
+    return pickled, [arrays]
 
 
 if __name__ == "__main__":

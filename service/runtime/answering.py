@@ -12,8 +12,7 @@ from service.artifact import Array, Tensors
 from service.runtime import frames
 from service.runtime.shared_memory import SMALLEST_SHARED, attach
 
-# Takes a call's header and tensors, and gives the reply's. A header that is an error is raised.
-Answer = Callable[[Any, Tensors], tuple[Any, Tensors]]
+Answer = Callable[[Any, list[Tensors]], frames.Message]
 
 
 def answer_calls(descriptors: Sequence[str], answer: Answer) -> None:
@@ -52,8 +51,8 @@ def _obey(lane: socket.socket, shared: Array, answer: Answer) -> None:
 
 def _answer_one(lane: socket.socket, shared: Array, answer: Answer) -> None:
     head_size, size = frames.PREFIX.unpack(_read(lane, frames.PREFIX.size).data)
-    (header, start, end), tensors = frames.unpack(head_size, _read(lane, size), shared)
-    parts = frames.pack(*answer(header, tensors), _Room(shared[start:end]).put)
+    (header, start, end), groups = frames.unpack(head_size, _read(lane, size), shared)
+    parts = frames.pack(*answer(header, groups), _Room(shared[start:end]).put)
     for part in [b"".join(parts)] if sum(map(len, parts)) < SMALLEST_SHARED else parts:
         lane.sendall(part)
 

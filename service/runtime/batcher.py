@@ -2,17 +2,18 @@
 
 import asyncio
 from collections import deque
-from time import perf_counter
+from itertools import chain
 
 from service import metrics
 from service.artifact import Tensors
 from service.errors import InvalidInputError, QueueFullError, TooLargeError
 from service.runtime.calling import ChildLostError
 from service.runtime.intake import Ticket
-from service.runtime.merging import merge, split
-from service.runtime.queue import BRIEF_SECONDS, Job, Queue
+from service.runtime.queue import Job, Queue, Trip
 from service.runtime.servable import Servable
 from service.runtime.sessions import SessionCache
+from service.runtime.shared_memory import SharedMemory
+from service.runtime.trips import answer
 from service.settings import Settings
 
 # Runs beyond one per core, for models that have none going: slow models cannot shut them out.
@@ -20,8 +21,9 @@ SPARE_RUNS = 4
 
 
 class Batcher:
-    def __init__(self, sessions: SessionCache, settings: Settings) -> None:
+    def __init__(self, sessions: SessionCache, memory: SharedMemory, settings: Settings) -> None:
         self._sessions = sessions
+        self._memory = memory
         self._cores = settings.threads
         self._max_queue = settings.max_queue
         self._queues: dict[Servable, Queue] = {}  # The one served longest ago comes first.
@@ -69,20 +71,20 @@ class Batcher:
         self._dispatch_is_due = False
         if self._suspects and not self._running:
             self._trying_suspect = True
-            self._start([self._suspects.popleft()])
-        while not (self._suspects or self._trying_suspect) and (batch := self._choose()):
-            self._start(batch)
+            self._start([[self._suspects.popleft()]])
+        while not (self._suspects or self._trying_suspect) and (trip := self._choose()):
+            self._start(trip)
 
-    def _choose(self) -> list[Job] | None:
+    def _choose(self) -> Trip | None:
         for servable, queue in list(self._queues.items()):
             limit = self._cores if queue.running else self._cores + SPARE_RUNS
             if queue.jobs and self._running < limit:
-                batch, wait = queue.next_batch()
+                trip, wait = queue.next_trip()
                 if wait <= 0:
-                    for job in batch:
+                    for job in chain.from_iterable(trip):
                         del queue.jobs[job]
                     self._queues[servable] = self._queues.pop(servable)
-                    return batch
+                    return trip
                 self._dispatch_within(wait)
             elif not (queue.jobs or queue.running):
                 del self._queues[servable]
@@ -99,21 +101,22 @@ class Batcher:
                 self._timer.cancel()
             self._timer = loop.call_later(max(seconds, 0.001), ring)
 
-    def _start(self, batch: list[Job]) -> None:
-        queue = self._queue(batch[0].servable)
+    def _start(self, trip: Trip) -> None:
+        queue = self._queue(trip[0][0].servable)
         queue.running += 1
         self._running += 1
-        task = asyncio.create_task(self._run_batch(queue, batch))
+        task = asyncio.create_task(self._make_trip(queue, trip))
         self._runs.add(task)
         task.add_done_callback(self._runs.discard)
 
-    async def _run_batch(self, queue: Queue, batch: list[Job]) -> None:
-        batch = [job for job in batch if not job.answer.done()]
+    async def _make_trip(self, queue: Queue, trip: Trip) -> None:
+        trip = [*filter(None, ([job for job in batch if not job.answer.done()] for batch in trip))]
         try:
-            if batch:
-                await self._answer(queue, batch)
+            if trip:
+                wide = 2 * max(self._running, self.callers) <= self._cores
+                await answer(self._sessions, self._memory, trip, wide=wide)
         except Exception as error:
-            self._recover(queue, batch, error)
+            self._recover(queue, [*chain.from_iterable(trip)], error)
         finally:
             queue.running -= 1
             self._running -= 1
@@ -121,43 +124,22 @@ class Batcher:
             self._trying_suspect = False
             self._dispatch()
 
-    async def _answer(self, queue: Queue, batch: list[Job]) -> None:
-        servable, digest, started = batch[0].servable, batch[0].digest, perf_counter()
-        feeds = [job.feed for job in batch]
-        wide = 2 * max(self._running, self.callers) <= self._cores
-        feed = feeds[0] if len(batch) == 1 else merge(servable.artifact, feeds)
-        answer_bytes = 0 if digest else sum(job.ticket.answer_bytes for job in batch)
-        busy, outputs = await self._sessions.run(servable, feed, digest, answer_bytes, wide=wide)
-        queue.runs_are_brief = busy < BRIEF_SECONDS
-        answers = [outputs] if len(batch) == 1 else split(servable.artifact, feeds, outputs)
-        seconds = perf_counter() - started
-        rows = sum(job.rows for job in batch)
-        servable.meter.batch(len(batch), rows)
-        # A run that has several cores to itself says nothing of the cost under load.
-        if batch[0].key is not None and not wide:
-            servable.pace.record(rows, sum(job.ticket.input_bytes for job in batch), seconds)
-        for job, answer in zip(batch, answers, strict=True):
-            servable.meter.stage("queue", started - job.arrived)
-            servable.meter.stage("run", seconds)
-            if not job.answer.done():
-                job.answer.set_result(answer)
-
-    def _recover(self, queue: Queue, batch: list[Job], error: Exception) -> None:
+    def _recover(self, queue: Queue, jobs: list[Job], error: Exception) -> None:
         """Fail a job only once it is certain that no other job was the cause."""
         if isinstance(error, ChildLostError) and error.on_purpose:
-            queue.put_back(batch)
+            queue.put_back(jobs)
         elif self._trying_suspect:
-            batch[0].fail(_verdict(error))
+            jobs[0].fail(_verdict(error))
         elif isinstance(error, ChildLostError):
-            self._suspects.extend(batch)
-        elif len(batch) > 1:
-            for job in batch:
-                job.key = None
-            queue.put_back(batch)
+            self._suspects.extend(jobs)
+        elif len(jobs) > 1:
+            for job in jobs:
+                job.isolate()
+            queue.put_back(jobs)
         elif isinstance(error, TooLargeError) and self._running > 1:  # Runs share their memory.
-            self._suspects.extend(batch)
+            self._suspects.extend(jobs)
         else:
-            batch[0].fail(error)
+            jobs[0].fail(error)
 
 
 def _verdict(error: Exception) -> Exception:

@@ -14,7 +14,7 @@ from service.runtime import frames
 from service.runtime.children import spawn
 from service.runtime.shared_memory import SMALLEST_SHARED, SharedMemory
 
-_Reply = asyncio.Future[tuple[Any, Tensors]]
+_Reply = asyncio.Future[frames.Message]
 
 _SOCKET_BUFFER = 4 * 2**20  # For what finds no room in shared memory.
 _ROOM_FOR_GAPS = 4096  # Each of a reply's tensors is aligned.
@@ -36,7 +36,7 @@ class _Lane(asyncio.BufferedProtocol):
 
     reply: _Reply | None = None
     # Held until the child has answered or died, or it could touch what is another request's.
-    _lent: Tensors | None = None
+    _lent: list[Tensors] | None = None
     _room: Array | None = None
     _rest: memoryview
 
@@ -49,9 +49,9 @@ class _Lane(asyncio.BufferedProtocol):
         self._expect(0, frames.PREFIX.size)
         self._idle.put_nowait(self)
 
-    def send(self, reply: _Reply, header: Any, tensors: Tensors, reply_bytes: int) -> None:
+    def send(self, reply: _Reply, header: Any, groups: list[Tensors], reply_bytes: int) -> None:
         memory, start, end = self._memory, 0, 0
-        self._lent = {name: memory.share(array) for name, array in tensors.items()}
+        self._lent = [{name: memory.share(x) for name, x in group.items()} for group in groups]
         if reply_bytes >= SMALLEST_SHARED:
             room = memory.allocate(reply_bytes + _ROOM_FOR_GAPS)
             if (place := memory.place_of(room)) is not None:
@@ -111,16 +111,16 @@ class Child:
         return child
 
     async def call(
-        self, header: Any, tensors: Tensors, seconds: float, reply_bytes: int = 0
-    ) -> tuple[Any, Tensors]:
-        """The reply's header and tensors, of which about `reply_bytes` can come without a copy."""
+        self, header: Any, groups: list[Tensors], seconds: float, reply_bytes: int = 0
+    ) -> frames.Message:
+        """The reply, of which about `reply_bytes` can come through shared memory."""
         lane = await self._idle.get()
         loop = asyncio.get_running_loop()
         reply = _Reply(loop=loop)
         try:
             if not self.alive:
                 raise self._loss()
-            lane.send(reply, header, tensors, reply_bytes)
+            lane.send(reply, header, groups, reply_bytes)
         except BaseException:
             lane.release()
             raise

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from time import perf_counter
+from time import perf_counter, thread_time
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from service.errors import PaddleportError, UnavailableError
 from service.runtime.answering import answer_calls
 from service.runtime.children import settle_in
 from service.runtime.digest import best_classes
+from service.runtime.frames import Message
 from service.runtime.model import Model, default_options
 
 # An ONNX model of one Identity node. The arena can be shrunk only as part of a run.
@@ -38,6 +39,8 @@ class Engine:
         )
         ort.create_and_register_allocator(cpu, ort.OrtArenaCfg({"max_mem": memory}))
         self._provider = provider
+        # Waiting for a core is no part of what a run costs, but waiting for an accelerator is.
+        self._clock = thread_time if provider == "CPUExecutionProvider" else perf_counter
         self._models: dict[int, Model] = {}
         self._identity = ort.InferenceSession(_IDENTITY, _options(1), ["CPUExecutionProvider"])
 
@@ -56,9 +59,12 @@ class Engine:
         del self._models[session]
         self.trim()
 
-    def run(self, feed: Tensors, session: int, digest: str | None) -> Tensors:
-        outputs = self._models[session].run(feed)
-        return outputs if digest is None else outputs | {digest: best_classes(outputs[digest])}
+    def run(self, feeds: list[Tensors], session: int, digest: str | None) -> Message:
+        """The seconds that the runs took, and their outputs."""
+        started, results = self._clock(), list(map(self._models[session].run, feeds))
+        if digest is not None:
+            results = [outputs | {digest: best_classes(outputs[digest])} for outputs in results]
+        return self._clock() - started, results
 
     def trim(self) -> None:
         """Give the system back what the arena and malloc hold unused."""
@@ -67,22 +73,19 @@ class Engine:
         self._identity.run(None, {"x": np.zeros(0, np.float32)}, shrink)
         resources.release_free_memory()
 
-    def answer(self, header: Any, feed: Tensors) -> tuple[PaddleportError | float | None, Tensors]:
-        """A run's reply starts with the seconds that it took."""
+    def answer(self, header: Any, feeds: list[Tensors]) -> Message:
         command, *arguments = header
         try:
             if command == "run":
-                started = perf_counter()
-                outputs = self.run(feed, *arguments)
-                return perf_counter() - started, outputs
+                return self.run(feeds, *arguments)
             getattr(self, command)(*arguments)
         except PaddleportError as error:
-            return error.with_traceback(None), {}
+            return error.with_traceback(None), []
         except Exception as error:
             logs.log("engine_failed", logging.ERROR, error, command=command)
             message = f"onnxruntime could not {command} the model. The server's log has the cause."
-            return UnavailableError(message, code="model_unavailable"), {}
-        return None, {}
+            return UnavailableError(message, code="model_unavailable"), []
+        return None, []
 
 
 def _options(threads: int) -> ort.SessionOptions:

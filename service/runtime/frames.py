@@ -2,12 +2,15 @@
 
 import pickle
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from service.artifact import Array, Tensors
+
+Message = tuple[Any, list[Tensors]]
+"""A header, and groups of tensors. A reply's header may be an error, which the caller raises."""
 
 PREFIX = struct.Struct("<QQ")  # The header's length, and the length of all that follows.
 ALIGNMENT = 64
@@ -15,31 +18,35 @@ _PADDING = bytes(ALIGNMENT)
 
 
 def pack(
-    header: Any, tensors: Tensors, place_of: Callable[[Array], int | None]
+    header: Any, groups: Sequence[Tensors], place_of: Callable[[Array], int | None]
 ) -> list[bytes | memoryview]:
     """A tensor that has a place in shared memory is only named."""
-    layout = [(name, x.dtype.str, x.shape, place_of(x)) for name, x in tensors.items()]
-    head = pickle.dumps((header, layout))
+    layout = [
+        (index, name, x.dtype.str, x.shape, place_of(x))
+        for index, tensors in enumerate(groups)
+        for name, x in tensors.items()
+    ]
+    head = pickle.dumps((header, len(groups), layout))
     parts: list[bytes | memoryview] = [head]
     size = len(head)
-    for name, _, _, place in layout:
+    for index, name, _, _, place in layout:
         if place is None:
-            array, gap = tensors[name], -size % ALIGNMENT
+            array, gap = groups[index][name], -size % ALIGNMENT
             parts += [_PADDING[:gap], array.ravel().view(np.uint8).data]
             size += gap + array.nbytes
     return [PREFIX.pack(len(head), size), *filter(len, parts)]
 
 
-def unpack(head_size: int, payload: Array, shared: Array | None) -> tuple[Any, Tensors]:
+def unpack(head_size: int, payload: Array, shared: Array | None) -> Message:
     """The tensors are views of `payload`, or of the `shared` bytes that their places count from."""
-    header, layout = pickle.loads(payload.data[:head_size])
-    tensors: Tensors = {}
+    header, count, layout = pickle.loads(payload.data[:head_size])
+    groups: list[Tensors] = [{} for _ in range(count)]
     offset = head_size
-    for name, dtype, shape, place in layout:
+    for index, name, dtype, shape, place in layout:
         if place is None:
             offset += -offset % ALIGNMENT
-            tensors[name] = np.ndarray(shape, dtype, payload, offset)
-            offset += tensors[name].nbytes
+            groups[index][name] = array = np.ndarray(shape, dtype, payload, offset)
+            offset += array.nbytes
         else:
-            tensors[name] = np.ndarray(shape, dtype, shared, place)
-    return header, tensors
+            groups[index][name] = np.ndarray(shape, dtype, shared, place)
+    return header, groups

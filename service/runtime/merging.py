@@ -1,11 +1,14 @@
 """Joining callers' feeds into one, and giving each caller its own rows back."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from service.artifact import OFFSETS_SUFFIX, Array, Artifact, Share, Tensors
+
+Empty = Callable[[tuple[int, ...], np.dtype[Any]], Array]
 
 
 def merge_key(artifact: Artifact, feed: Tensors) -> Hashable | None:
@@ -24,8 +27,8 @@ def count_rows(artifact: Artifact, feed: Tensors) -> int:
     return _samples(feed, artifact.inputs[0].name)
 
 
-def merge(artifact: Artifact, feeds: Sequence[Tensors]) -> Tensors:
-    return {spec.name: _joined(feeds, spec.name) for spec in artifact.inputs}
+def merge(artifact: Artifact, feeds: Sequence[Tensors], empty: Empty = np.empty) -> Tensors:
+    return {spec.name: _joined(feeds, spec.name, empty) for spec in artifact.inputs}
 
 
 def split(artifact: Artifact, feeds: Sequence[Tensors], outputs: Tensors) -> list[Tensors]:
@@ -67,9 +70,12 @@ def join_offsets(pieces: Sequence[Array]) -> Array:
     return np.concatenate([[0], *map(np.diff, pieces)]).cumsum().astype(pieces[0].dtype)
 
 
-def _joined(feeds: Sequence[Tensors], name: str) -> Array:
+def _joined(feeds: Sequence[Tensors], name: str, empty: Empty = np.empty) -> Array:
     pieces = [feed[name] for feed in feeds]
-    return join_offsets(pieces) if is_offsets(feeds[0], name) else np.concatenate(pieces)
+    if is_offsets(feeds[0], name):
+        return join_offsets(pieces)
+    shape = (sum(map(len, pieces)), *pieces[0].shape[1:])
+    return np.concatenate(pieces, out=empty(shape, pieces[0].dtype))
 
 
 def _samples(feed: Tensors, name: str) -> int:

@@ -4,9 +4,11 @@ On a CPU a bigger batch can be slower, as its tensors fall out of the cache. So 
 of two, and the choice climbs towards the one that takes the least time for each byte of input.
 """
 
+import math
 from collections import defaultdict, deque
 from statistics import median
 
+TRIP_SECONDS = 0.0002  # What it costs both processes to pass a batch there and back.
 _FIRST_SIZE = 4
 _RUNS_TO_JUDGE = 3
 _RUNS_KEPT = 9
@@ -26,6 +28,8 @@ class Pace:
         self._runs = 0
         self.size = min(_FIRST_SIZE, largest)
         """The most samples that the next batch should have."""
+        self.run_seconds = math.inf
+        """What the latest runs took in the engine, each."""
 
     def record(self, rows: int, input_bytes: int, seconds: float) -> None:
         level = _level(rows)

@@ -28,7 +28,7 @@ class Runtime:
         lanes = settings.threads + SPARE_RUNS + _HOUSEKEEPING_LANES
         self.supervisor = Supervisor(settings, self.memory, lanes)
         self.sessions = SessionCache(self.supervisor, settings)
-        self.batcher = Batcher(self.sessions, settings)
+        self.batcher = Batcher(self.sessions, self.memory, settings)
         self.run_memory = settings.run_memory
 
     async def predict(
@@ -62,7 +62,7 @@ class Runtime:
                 self.memory.trim()
                 resources.release_free_memory()
                 with suppress(PaddleportError):
-                    await self.supervisor.engine.call(("trim",), {}, seconds=600)
+                    await self.supervisor.engine.call(("trim",), [], seconds=600)
 
     async def warm(self, servable: Servable) -> None:
         for _ in range(2):  # Another model's request may end the engine while this one loads.

@@ -64,24 +64,24 @@ class SessionCache:
     async def run(
         self,
         servable: Servable,
-        feed: Tensors,
+        feeds: list[Tensors],
         digest: str | None,
         answer_bytes: int,
         *,
         wide: bool,
-    ) -> tuple[float, Tensors]:
-        """The seconds that the engine took, and the outputs."""
+    ) -> tuple[float, list[Tensors]]:
+        """The seconds that the engine took, and each feed's outputs."""
         session = self._choose(servable, wide=wide)
         with session:
             engine = session.engine or await asyncio.shield(session.loading)
             command, seconds = ("run", session.id, digest), self._settings.request_seconds
             try:
-                return await engine.call(command, feed, seconds, answer_bytes)
+                return await engine.call(command, feeds, seconds, answer_bytes)
             except ChildLostError:
                 raise
             except UnavailableError:  # A plan that loads on first use may find its files damaged.
                 await servable.repair()
-                return await engine.call(command, feed, seconds, answer_bytes)
+                return await engine.call(command, feeds, seconds, answer_bytes)
 
     async def unload(self, servable: Servable) -> None:
         for session in [s for s in self._offered.values() if s.servable is servable]:
@@ -135,7 +135,7 @@ class SessionCache:
                 await self._unload(self._least_needed())
             engine = await self._supervisor.living_engine()
             command = ("load", session.id, str(session.servable.folder), session.threads)
-            await engine.call(command, {}, self._settings.conversion_seconds)
+            await engine.call(command, [], self._settings.conversion_seconds)
             session.engine = engine
             self._resident.add(session)
         return engine
@@ -154,7 +154,7 @@ class SessionCache:
             self._resident.remove(session)
             with suppress(ChildLostError):
                 await session.engine.call(
-                    ("unload", session.id), {}, self._settings.conversion_seconds
+                    ("unload", session.id), [], self._settings.conversion_seconds
                 )
 
     def _withdraw(self, session: _Session) -> None:

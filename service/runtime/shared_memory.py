@@ -1,11 +1,13 @@
 """Memory that the server shares with its children, so that large tensors need no socket."""
 
+import math
 import mmap
 import os
 import tempfile
 import weakref
 from collections import deque
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -43,6 +45,9 @@ class SharedMemory:
                 return block
         return np.empty(size, np.uint8)
 
+    def empty(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        return np.ndarray(shape, dtype, self.allocate(math.prod(shape) * dtype.itemsize))
+
     def place_of(self, array: Array) -> int | None:
         """Where a child can read the array as it lies, if it can."""
         if array.nbytes < SMALLEST_SHARED or not (array.flags.c_contiguous and array.flags.aligned):
@@ -56,7 +61,7 @@ class SharedMemory:
             return array
         if self.place_of(array) is not None:
             return array
-        copy: Array = np.ndarray(array.shape, array.dtype, self.allocate(array.nbytes))
+        copy = self.empty(array.shape, array.dtype)
         copy[...] = array
         return copy
 

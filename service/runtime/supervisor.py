@@ -51,5 +51,5 @@ class Supervisor:
         arena = settings.session_memory + settings.run_memory
         arguments = str(arena), settings.execution_provider
         engine = await Child.start("service.runtime.engine", self._memory, self._lanes, *arguments)
-        await engine.call(("greet",), {}, seconds=120)
+        await engine.call(("greet",), [], seconds=120)
         return engine

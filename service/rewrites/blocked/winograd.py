@@ -97,12 +97,13 @@ def minimal_filtering(g: Rewriter, node: Node) -> Value | None:
     x, width = to_blocked(g, conv.x, inputs), whole_blocks(outputs)
     top, left, bottom, right = conv.pads
     pads = [top, left, bottom + tiling.rows - 1 + tiling.pieces * tiling.taps - height, right]
+    bias = None if conv.bias is None else conv.bias.const
     batch, _, rows, columns = node.outputs[0].dims
     tiles, products = rows and -(-rows // tiling.rows), []
     for index, filters in enumerate(_filters(conv.weights.const, tiling, x.lanes, x.width)):
         operands = [_sum_of_rows(g, x, tiling, index, pads), g.const(filters)]
-        if index == 0 and conv.bias is not None:  # At the point 1, every row gets all of it.
-            operands.append(g.const(np.pad(conv.bias.const, (0, width - outputs))))
+        if index == 0 and bias is not None:  # At the point 1, every row gets all of it.
+            operands.append(g.const(np.pad(bias, (0, width - outputs))))
         products.append(nchwc(g, "Conv", operands, (batch, width, tiles, columns)))
 
     y = _rows_of_tiles(g, products, tiling, g.Shape(x.data, start=2, end=3))
