@@ -10,9 +10,16 @@ from service.rewrites.driver import Rewriter, Rules
 
 rewrites = Rules()
 
-# Below this many elements after the axis, the reductions are slower than the transposes.
-_SHORTEST_SOFTMAX_ROW = 64
+# Below this many elements after the axis, working row by row gains nothing.
+_SHORTEST_ROW = 64
 _FEWEST_CHANNELS_TO_SUM = 32
+
+
+def _has_long_rows(x: Value, axis: int) -> bool:
+    """Whether the axis has a known size, and many elements follow each of its steps."""
+    row = static(x.dims[axis + 1 :])
+    is_long = x.rank - axis > 2 if row is None else math.prod(row) >= _SHORTEST_ROW
+    return is_long and bool(x.dims[axis])
 
 
 @rewrites("Softmax")
@@ -22,12 +29,28 @@ def softmax_in_place(g: Rewriter, node: Node) -> Value | None:
     if x.dtype != np.float32 or x.shape is None:
         return None
     axis = x.axis(node.attributes.get("axis", -1))
-    row = static(x.dims[axis + 1 :])
-    is_long = x.rank - axis > 2 if row is None else math.prod(row) >= _SHORTEST_SOFTMAX_ROW
-    if not is_long or not x.dims[axis]:
+    if not _has_long_rows(x, axis):
         return None
     powers = g.Exp(x - g.ReduceMax(x, [axis]))
     return powers / g.ReduceSum(powers, [axis])
+
+
+@rewrites("ReduceSum", "ReduceMean")
+def sum_rows_by_product(g: Rewriter, node: Node) -> Value | None:
+    """ReduceSum(x, [1]) -> ones @ x, which reads whole rows where the kernel would stride."""
+    x, *axes = node.reads
+    if x.dtype != np.float32 or x.shape is None or not axes or axes[0].const is None:
+        return None
+    if axes[0].const.size != 1 or not _has_long_rows(x, axis := x.axis(axes[0].const.item())):
+        return None
+    count, before, after = x.dims[axis] or 0, g.Shape(x, end=axis), g.Shape(x, start=axis + 1)
+    total = g.const(np.ones((1, count), np.float32)) @ g.reshape(
+        x, [before, count, g.ReduceProd(after)]
+    )
+    total = total / count if node.op == "ReduceMean" else total
+    y = g.reshape(total, [before, *[1] * node.attributes.get("keepdims", 1), after])
+    y.shape = node.outputs[0].shape
+    return y
 
 
 @rewrites("Conv")

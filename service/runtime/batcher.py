@@ -77,7 +77,7 @@ class Batcher:
 
     def _choose(self) -> Trip | None:
         for servable, queue in list(self._queues.items()):
-            limit = self._cores if queue.running else self._cores + SPARE_RUNS
+            limit = self._cores + (queue.wants_one_ready if queue.running else SPARE_RUNS)
             if queue.jobs and self._running < limit:
                 trip, wait = queue.next_trip()
                 if wait <= 0:

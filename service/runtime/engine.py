@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from threading import Semaphore
 from time import perf_counter, thread_time
 from typing import Any
 
@@ -32,7 +33,7 @@ _IDENTITY = bytes.fromhex(
 
 
 class Engine:
-    def __init__(self, memory: int, provider: str) -> None:
+    def __init__(self, memory: int, cores: int, provider: str) -> None:
         # One capped arena for all sessions: an arena each would keep each model's own peak.
         cpu = ort.OrtMemoryInfo(
             "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
@@ -42,6 +43,8 @@ class Engine:
         # Waiting for a core is no part of what a run costs, but waiting for an accelerator is.
         self._clock = thread_time if provider == "CPUExecutionProvider" else perf_counter
         self._models: dict[int, Model] = {}
+        self._cores = cores
+        self._turns: dict[int, Semaphore] = {}
         self._identity = ort.InferenceSession(_IDENTITY, _options(1), ["CPUExecutionProvider"])
 
     def greet(self) -> None:
@@ -53,18 +56,22 @@ class Engine:
 
     def load(self, session: int, folder: str, threads: int) -> None:
         self._models[session] = Model(Path(folder), partial(_options, threads), self._provider)
+        self._turns[session] = Semaphore(self._cores)
         resources.release_free_memory()
 
     def unload(self, session: int) -> None:
-        del self._models[session]
+        del self._models[session], self._turns[session]
         self.trim()
 
     def run(self, feeds: list[Tensors], session: int, digest: str | None) -> Message:
-        """The seconds that the runs took, and their outputs."""
-        started, results = self._clock(), list(map(self._models[session].run, feeds))
-        if digest is not None:
-            results = [outputs | {digest: best_classes(outputs[digest])} for outputs in results]
-        return self._clock() - started, results
+        """The seconds spent waiting for a turn and running, and the outputs."""
+        arrived = perf_counter()
+        with self._turns[session]:
+            waited, started = perf_counter() - arrived, self._clock()
+            results = list(map(self._models[session].run, feeds))
+            if digest is not None:
+                results = [each | {digest: best_classes(each[digest])} for each in results]
+            return (waited, self._clock() - started), results
 
     def trim(self) -> None:
         """Give the system back what the arena and malloc hold unused."""
@@ -98,12 +105,12 @@ def _options(threads: int) -> ort.SessionOptions:
     return options
 
 
-def main(memory: str, provider: str, *descriptors: str) -> None:
+def main(memory: str, cores: str, provider: str, *descriptors: str) -> None:
     settle_in(oom_score=500)
     with suppress(AttributeError, OSError):  # Handing us a batch must not cost the server its core.
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     logs.configure("info")
-    answer_calls(descriptors, Engine(int(memory), provider).answer)
+    answer_calls(descriptors, Engine(int(memory), int(cores), provider).answer)
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ _BRIEF_SECONDS = 1.5 * TRIP_SECONDS
 _SECONDS_OF_BRIEF_RUNS = 3 * TRIP_SECONDS
 _MOST_BRIEF_RUNS = 16
 _WAIT_FOR_BRIEF_RUNS = 0.002
+_LONG_SECONDS = 0.05  # Beside such a run, the gap before the next counts for nothing.
 
 
 class Job:
@@ -53,6 +54,11 @@ class Queue:
         self._max_wait = servable.batching.max_wait_ms / 1000
         self.jobs: dict[Job, None] = {}  # An ordered set, which a caller can leave from anywhere.
         self.running = 0
+
+    @property
+    def wants_one_ready(self) -> bool:
+        """Whether a further trip should wait in the engine, so that no core idles between runs."""
+        return _BRIEF_SECONDS <= self._servable.pace.run_seconds < _LONG_SECONDS
 
     def put_back(self, jobs: list[Job]) -> None:
         self.jobs = dict.fromkeys(job for job in jobs if not job.answer.done()) | self.jobs

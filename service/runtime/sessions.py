@@ -13,6 +13,7 @@ from service import metrics
 from service.artifact import Tensors
 from service.errors import TooLargeError, UnavailableError
 from service.runtime.calling import Child, ChildLostError
+from service.runtime.frames import Message
 from service.runtime.servable import Servable
 from service.runtime.supervisor import Supervisor
 from service.settings import Settings
@@ -69,8 +70,8 @@ class SessionCache:
         answer_bytes: int,
         *,
         wide: bool,
-    ) -> tuple[float, list[Tensors]]:
-        """The seconds that the engine took, and each feed's outputs."""
+    ) -> Message:
+        """As `Engine.run`."""
         session = self._choose(servable, wide=wide)
         with session:
             engine = session.engine or await asyncio.shield(session.loading)

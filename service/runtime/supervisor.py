@@ -49,7 +49,7 @@ class Supervisor:
     async def _spawn(self) -> Child:
         settings = self._settings
         arena = settings.session_memory + settings.run_memory
-        arguments = str(arena), settings.execution_provider
+        arguments = str(arena), str(settings.threads), settings.execution_provider
         engine = await Child.start("service.runtime.engine", self._memory, self._lanes, *arguments)
         await engine.call(("greet",), [], seconds=120)
         return engine

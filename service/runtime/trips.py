@@ -16,7 +16,8 @@ async def answer(sessions: SessionCache, memory: SharedMemory, trip: Trip, *, wi
     merged = [each[0] if len(each) == 1 else merge(artifact, each, memory.empty) for each in feeds]
     merging = perf_counter() - started
     size = 0 if first.digest else sum([job.ticket.answer_bytes for batch in trip for job in batch])
-    running, results = await sessions.run(servable, merged, first.digest, size, wide=wide)
+    reply = await sessions.run(servable, merged, first.digest, size, wide=wide)
+    (waited, running), results = reply
     answers = [
         [outputs] if len(each) == 1 else split(artifact, each, outputs)
         for each, outputs in zip(feeds, results, strict=True)
@@ -32,7 +33,7 @@ async def answer(sessions: SessionCache, memory: SharedMemory, trip: Trip, *, wi
             size = sum([job.ticket.input_bytes for job in batch])
             servable.pace.record(rows, size, TRIP_SECONDS + merging + running)
         for job, share in zip(batch, shares, strict=True):
-            meter.stage("queue", started - job.arrived)
-            meter.stage("run", seconds)
+            meter.stage("queue", started + waited - job.arrived)
+            meter.stage("run", seconds - waited)
             if not job.answer.done():
                 job.answer.set_result(share)

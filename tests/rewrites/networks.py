@@ -4,6 +4,7 @@ import numpy as np
 import onnxruntime
 
 from service.graph.builder import Builder
+from service.graph.folding import known_sizes
 from service.graph.schemas import Type
 from service.graph.writer import Writer
 from service.rewrites.pipeline import for_this_cpu, simplified
@@ -28,9 +29,9 @@ class Layers(Builder):
     def depthwise(self, x, kernel=3, stride=1):
         return self.conv(x, x.dims[1], kernel, stride, group=x.dims[1])
 
-    def deconv(self, x, outputs, kernel=2, stride=2, group=1):
+    def deconv(self, x, outputs, kernel=2, stride=2, group=1, **attributes):
         weights = self.weights(x.dims[1], outputs // group, kernel, kernel, scale=x.dims[1] ** -0.5)
-        return self.ConvTranspose(x, weights, strides=[stride] * 2, group=group)
+        return self.ConvTranspose(x, weights, strides=[stride] * 2, group=group, **attributes)
 
     def norm(self, x):
         gain, bias, mean, deviation = self.weights(4, x.dims[1])
@@ -43,6 +44,12 @@ class Layers(Builder):
     def enlarged(self, x, scale=2, mode="nearest", coordinates="asymmetric"):
         options = {"mode": mode, "coordinate_transformation_mode": coordinates}
         return self.Resize(x, None, [1, 1, scale, scale], nearest_mode="floor", **options)
+
+    def resized(self, x, sizes, coordinates):
+        options = {"mode": "linear", "coordinate_transformation_mode": coordinates}
+        y = self.Resize(x, None, None, self.ints([self.Shape(x, end=2), sizes]), **options)
+        y.shape = (*x.dims[:2], *known_sizes(sizes))
+        return y
 
 
 def traced(build, *shapes, seed=0):

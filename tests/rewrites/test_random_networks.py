@@ -1,11 +1,12 @@
 """Rules must also hold where they meet one another."""
 
+import numpy as np
 import pytest
 
 from service.compiler.plans import write_plans
 from service.graph.control import branch
 from service.graph.replay import replay
-from tests.rewrites.networks import assert_same_answers, rewritten, traced
+from tests.rewrites.networks import assert_same_answers, rewritten, runner, traced
 
 WIDTHS = [1, 3, 8, 12, 16, 20, 32, 48]
 
@@ -26,6 +27,9 @@ def network(g, x):
         lambda: g.conv(x, pick(WIDTHS), pick([1, 1, 3]), bias=pick([True, False])),
         lambda: g.conv(x, pick(WIDTHS), pick([1, 2, 3]), pick([1, 2])),
         lambda: g.conv(x, 48, pick([3, 5, 7, 9])),
+        lambda: g.conv(x, 48, 5, dilations=[2, 2], pads=[4] * 4),
+        lambda: g.deconv(x, pick(WIDTHS), 4, pads=[1] * 4),
+        lambda: g.resized(x, g.Shape(earlier(), start=2), "half_pixel"),
         lambda: g.depthwise(x, pick([3, 5])),
         lambda: g.deconv(x, pick(WIDTHS)),
         lambda: g.enlarged(g.conv(x, pick(WIDTHS), 3, 2)),
@@ -53,6 +57,18 @@ def test_a_random_network_keeps_its_answers_and_its_refusals(seed):
     graph = traced(network, (None, 12, None, None), seed=seed)
     feeds = [[(2, 12, 8, 4)], [(1, 12, 5, 6)], [(3, 12, 1, 1)], [(1, 12, 2, 2)]]
     assert_same_answers(graph, rewritten(graph), *feeds)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_network_of_declared_sizes_keeps_its_answers(seed):
+    general = traced(network, (None, 12, None, None), seed=seed)
+    sizes = (12, 8 + seed % 9, 4)
+    try:
+        declared = replay(general, shapes={"x0": (None, *sizes)})
+    except ValueError:  # Its sizes do not fit together.
+        assert runner(general)(np.zeros((1, *sizes), "float32")) is None
+    else:
+        assert_same_answers(general, rewritten(declared), [(2, *sizes)])
 
 
 def test_plans_share_one_copy_of_the_rewritten_weights(tmp_path):

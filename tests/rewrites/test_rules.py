@@ -60,6 +60,10 @@ EXAMPLES = {
     "pool_before_expanding": [lambda g, x: g.GlobalAveragePool(g.conv(x, 48))],
     "merge_convolutions": [lambda g, x: g.conv(g.conv(x, 40, 3, 2), 8)],
     "softmax_in_place": [lambda g, x: g.Softmax(x * 50, axis=1)],
+    "sum_rows_by_product": [
+        lambda g, x: g.ReduceSum(g.conv(x, 20), [1], keepdims=0),
+        lambda g, x: g.ReduceMean(g.conv(x, 20), [-3]),
+    ],
     "mean_as_pool": [lambda g, x: g.ReduceMean(g.conv(x, 20), [-1, 2])],
     "one_filter_as_depthwise": [lambda g, x: g.conv(g.Relu(g.conv(x, 40)), 1, 5, 2)],
     "convolve_before_enlarging": [
@@ -70,11 +74,18 @@ EXAMPLES = {
     "convolve_enlarged_parts_apart": [joined(1), joined(3)],
     "convolve_pyramid_level_apart": [pyramid],
     "convolution_of_each_sample": [pyramid],
-    "transposed_convolution_as_phases": [lambda g, x: g.deconv(x, 8, 4, 4)],
+    "transposed_convolution_as_phases": [
+        lambda g, x: g.deconv(x, 8, 4, 4),
+        lambda g, x: g.deconv(x, 8, 4, 2, pads=[1] * 4),
+        lambda g, x: g.deconv(x, 5, 9, 3, pads=[0, 4, 2, 0]),
+        lambda g, x: g.deconv(x, 8, 3, 1, pads=[1] * 4),
+    ],
     "convolve_before_weaving": [head],
     "merge_weaves": [head],
     "activate_before_weaving": [head],
     "minimal_filtering": [
+        lambda g, x: g.conv(x, 32, 5, dilations=[2, 3], pads=[4, 6, 4, 6]),
+        lambda g, x: g.conv(x, 32, 7, dilations=[3, 1], pads=[6, 2, 12, 4]),
         lambda g, x: g.Relu(g.conv(g.Relu(g.conv(x, 72)), 56, 3)),
         lambda g, x: g.conv(g.concat([g.conv(x, 40), x], 1), 64, 3, bias=False, pads=[0, 2, 2, 1]),
         *(lambda g, x, kernel=kernel: g.conv(x, 20, kernel) + x[:, :20] for kernel in (5, 7, 9)),
@@ -114,6 +125,11 @@ EXAMPLES = {
             lambda g, x, way=way: g.enlarged(g.conv(x, 20), 2, "linear", way)
             for way in ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel")
         ),
+    ],
+    "blocked_resize_to_any_size": [
+        lambda g, x, way=way, sizes=sizes: g.resized(g.conv(x, 20), g.ints(sizes), way)
+        for way in ("asymmetric", "align_corners", "half_pixel", "pytorch_half_pixel")
+        for sizes in ([8, 17], [5, 1], [1, 12])
     ],
     "blocked_depth_to_space": [lambda g, x: g.DepthToSpace(g.conv(x, 80), blocksize=2)],
     "channels_last_from_blocked": [lambda g, x: g.transpose(g.conv(x, 21), [0, 2, 3, 1])],

@@ -96,6 +96,23 @@ def blocked_resize(g: Rewriter, node: Node) -> Value | None:
     return Blocked(y, x.lanes, extent_of(y, terms)).plain(g)
 
 
+@rewrites("Resize")
+def blocked_resize_to_any_size(g: Rewriter, node: Node) -> Value | None:
+    """Each block is resized as a picture with its channels last, which the kernel does faster."""
+    x, options = as_blocked(node.reads[0]), node.attributes
+    if x is None or len(node.inputs) != 4 or options["mode"] != "linear" or "antialias" in options:
+        return None
+    if node.outputs[0].dims[1] != len(x.lanes) or x.width > 2 * len(x.lanes):
+        return None
+    batch, sizes = g.dim(x.data, 0), node.reads[-1][2:]
+    count = batch * (x.width // block())
+    blocks = g.reshape(x.data, [count, g.Shape(x.data, start=2), block()])
+    resized = g.Resize(blocks, None, None, g.ints([count, sizes, block()]), **options)
+    y = g.reshape(resized, [batch, x.width, sizes])
+    y.shape = (node.outputs[0].dims[0], x.width, *node.outputs[0].dims[2:])
+    return Blocked(y, x.lanes, extent_of(y, (x.extent[0], *extent_of(y)[1:]))).plain(g)
+
+
 @rewrites("DepthToSpace")
 def blocked_depth_to_space(g: Rewriter, node: Node) -> Value | None:
     """With the channels last, it moves whole rows of a cell, however many channels there are."""

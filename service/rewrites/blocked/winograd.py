@@ -5,6 +5,7 @@ input's rows. Only the height is transformed. Rows are whole runs of memory in t
 and a second axis would cost more in copies, weights and rounding than it saves.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,9 +25,11 @@ rewrites = Rules()
 # Where the polynomials are evaluated, besides infinity. These magnify rounding the least.
 _POINTS = np.array([1, 0, -1, 2, -0.5, -2, 0.5])
 # Moving one channel of a pixel through the transforms takes as long as this many multiplications.
-_COST_OF_TRANSFORMS = 100
+_COST_OF_TRANSFORMS = 90
 # Layers with more pairs of channels have small maps, where reading larger weights eats the gain.
 _MOST_CHANNEL_PAIRS = 256 * 512
+# A larger dilation may leave most of each tile empty, so it needs a known height.
+_WIDEST_BLIND_GAP = 4
 
 
 @dataclass(frozen=True)
@@ -60,15 +63,28 @@ _TILINGS = {3: Tiling(4, 3), 5: Tiling(4, 5), 7: Tiling(4, 4, 2), 9: Tiling(3, 3
 
 def _worthwhile_tiling(conv: Convolution) -> Tiling | None:
     outputs, inputs, height, width = conv.shape
-    tiling, pads = _TILINGS.get(height), conv.pads
-    if tiling is None or pads is None or pads[0] + pads[2] != height - 1:
+    tiling, pads, gap, rows = _TILINGS.get(height), conv.pads, _dilations(conv)[0], conv.x.dims[2]
+    if tiling is None or pads is None or pads[0] % gap or pads[0] + pads[2] != (height - 1) * gap:
         return None
-    if not conv.is_dense or inputs < block() or inputs * outputs > _MOST_CHANNEL_PAIRS:
+    if conv.groups != 1 or max(conv.attributes.get("strides", [1])) > 1:
         return None
-    outputs, inputs, rows = whole_blocks(outputs), whole_blocks(inputs), conv.x.dims[2]
-    tiles_a_row = -(-rows // tiling.rows) / rows if rows else 1 / tiling.rows
-    saved = inputs * outputs * width * (height - tiles_a_row * tiling.products * tiling.pieces)
+    if inputs < block() or inputs * outputs > _MOST_CHANNEL_PAIRS:
+        return None
+    if rows and (rows < tiling.rows or gap > _WIDEST_BLIND_GAP):
+        # The last tile may be part empty, and the kernel skips the taps that read padding.
+        tiles = -(-rows // (tiling.rows * gap)) * gap / rows
+        taps = sum(max(rows - abs(tap * gap - pads[0]), 0) for tap in range(height)) / rows
+    elif gap <= _WIDEST_BLIND_GAP:  # Plans that choose alike can share their weights.
+        tiles, taps = 1 / tiling.rows, height
+    else:
+        return None
+    outputs, inputs = whole_blocks(outputs), whole_blocks(inputs)
+    saved = inputs * outputs * width * (taps - tiles * tiling.products * tiling.pieces)
     return tiling if saved >= _COST_OF_TRANSFORMS * (inputs + outputs) else None
+
+
+def _dilations(conv: Convolution) -> list[int]:
+    return list(conv.attributes.get("dilations", [1, 1]))
 
 
 @remembered
@@ -91,44 +107,57 @@ def minimal_filtering(g: Rewriter, node: Node) -> Value | None:
     if conv is None or conv.weights.const is None or not conv.is_constant:
         return None
     tiling = _worthwhile_tiling(conv)
-    if tiling is None or conv.pads is None:
+    if tiling is None:
         return None
-    outputs, inputs, height, _ = conv.shape
+    outputs, inputs = conv.shape[:2]
     x, width = to_blocked(g, conv.x, inputs), whole_blocks(outputs)
-    top, left, bottom, right = conv.pads
-    pads = [top, left, bottom + tiling.rows - 1 + tiling.pieces * tiling.taps - height, right]
-    bias = None if conv.bias is None else conv.bias.const
-    batch, _, rows, columns = node.outputs[0].dims
-    tiles, products = rows and -(-rows // tiling.rows), []
-    for index, filters in enumerate(_filters(conv.weights.const, tiling, x.lanes, x.width)):
-        operands = [_sum_of_rows(g, x, tiling, index, pads), g.const(filters)]
-        if index == 0 and bias is not None:  # At the point 1, every row gets all of it.
-            operands.append(g.const(np.pad(bias, (0, width - outputs))))
-        products.append(nchwc(g, "Conv", operands, (batch, width, tiles, columns)))
-
-    y = _rows_of_tiles(g, products, tiling, g.Shape(x.data, start=2, end=3))
+    dilations, (batch, _, rows, columns) = _dilations(conv), node.outputs[0].dims
+    gap = dilations[0]
+    shape = batch, width, rows and -(-rows // (tiling.rows * gap)) * gap, columns
+    filters = _filters(conv.weights.const, tiling, x.lanes, x.width)
+    # At the first point, 1, every row of a tile gets the whole of the product.
+    biases = np.zeros((len(filters), width), FLOAT)
+    biases[0, :outputs] = 0 if conv.bias is None else conv.bias.const
+    products = [
+        nchwc(g, "Conv", [sums, g.const(weights), g.const(bias)], shape, dilations=dilations)
+        for sums, weights, bias in zip(_sums(g, x, conv, tiling), filters, biases, strict=True)
+    ]
+    y = _rows_of_tiles(g, products, tiling, gap, g.Shape(x.data, start=2, end=3))
     y.shape = (batch, width, rows, columns)
     return Blocked(y, np.arange(outputs), slid(x, y, conv.shape[2:], conv.attributes)).plain(g)
 
 
-def _sum_of_rows(g: Rewriter, x: Blocked, tiling: Tiling, index: int, pads: list[int]) -> Value:
-    """One row for each tile, by a depthwise convolution that also pads."""
-    shares = tiling.of_inputs[index].astype(FLOAT)
-    filters = np.tile(shares.repeat(block()), x.width // block()).reshape(x.width, 1, -1, 1)
-    options = {"group": x.width, "pads": pads, "strides": [tiling.rows, 1]}
-    return nchwc(g, "Conv", [x.data, g.const(filters)], (None, x.width, None, None), **options)
+def _sums(g: Rewriter, x: Blocked, conv: Convolution, tiling: Tiling) -> Iterator[Value]:
+    """Each product's input: a row for each tile, by a depthwise convolution that also pads."""
+    (top, left, bottom, right), gap, data = conv.pads or [], _dilations(conv)[0], x.data
+    if gap > 1:  # With `gap` rows side by side, those that the filter reads become neighbours.
+        batch, height, columns = g.dim(data, 0), g.dim(data, 2), g.dim(data, 3) + (left + right)
+        padded = g.Pad(x.opened(g), g.ints([0, 0, 0, left, 0, 0, 0, -height % gap, right, 0]))
+        data = g.reshape(padded, [batch, x.width, (height + (gap - 1)) / gap, columns * gap])
+        top, left, bottom, right = top // gap, 0, bottom // gap, 0
+    bottom += tiling.rows - 1 + tiling.pieces * tiling.taps - conv.shape[2]
+    options = {"group": x.width, "pads": [top, left, bottom, right], "strides": [tiling.rows, 1]}
+    for shares in tiling.of_inputs.astype(FLOAT):
+        filters = np.tile(shares.repeat(block()), x.width // block()).reshape(x.width, 1, -1, 1)
+        sums = nchwc(g, "Conv", [data, g.const(filters)], (None, x.width, None, None), **options)
+        if gap > 1:
+            sums = g.reshape(sums, [batch, x.width, g.dim(sums, 2) * gap, columns])
+        yield sums
 
 
-def _rows_of_tiles(g: Rewriter, products: list[Value], tiling: Tiling, height: Value) -> Value:
+def _rows_of_tiles(
+    g: Rewriter, products: list[Value], tiling: Tiling, gap: int, height: Value
+) -> Value:
     """The first `height` rows that the products give, in blocks."""
     width = products[0].dims[1] or 0
     batch, blocks = g.Shape(products[0], end=1), width // block()
     tiles, columns = g.Shape(products[0], start=2, end=3), g.Shape(products[0], start=3)
     row = columns * block()
-    apart = [g.reshape(each, [batch, blocks, tiles, 1, row]) for each in products]
-    stack = Node("Concat", [*apart], {"axis": 3}, g.origin, parts_are_alike=True)
-    [stacked] = g.record(stack, [Type(FLOAT, (None, blocks, None, len(products), None))])
+    apart = g.ints([batch, blocks, tiles / gap, 1, row * gap])
+    parts: list[Value | None] = [g.reshape(each, apart) for each in products]
+    stack = Node("Concat", parts, {"axis": 3}, g.origin, parts_are_alike=True)
+    [stacked] = g.record(stack, [Type(FLOAT, (None, blocks, None, len(parts), None))])
     y = g.const(tiling.powers(tiling.rows).T, FLOAT) @ stacked
-    if height.const is None or height.const % tiling.rows:
+    if height.const is None or height.const % (tiling.rows * gap):
         y = g.slice(g.reshape(y, [batch, blocks, tiles * tiling.rows, row]), 0, height, 2)
     return g.reshape(y, [batch, width, height, columns])
