@@ -3,7 +3,7 @@
 import asyncio
 import io
 import zlib
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
@@ -65,7 +65,7 @@ async def read_body(request: Request, aligned_at: int = 0) -> Body:
 
 def validate(schema: TypeAdapter[T], value: Any, what: str = "request") -> T:
     try:
-        return schema.validate_python(value)
+        return cast(T, schema.validator.validate_python(value))
     except ValidationError as error:
         raise InvalidRequestError(
             f"The {what} is not valid: {list_problems(error.errors())}."

@@ -11,6 +11,7 @@ import service
 from service.catalog.artifacts import Artifacts
 from service.catalog.catalog import Catalog
 from service.catalog.changes import Changes
+from service.catalog.integrity import converter_fingerprint
 from service.catalog.version import Version
 from service.catalog.workspace import Workspace
 from service.compiler.process import Compiler
@@ -63,6 +64,7 @@ class Application:
         return scratch / "model.onnx"
 
     async def _get_ready(self) -> None:
+        await asyncio.to_thread(converter_fingerprint)  # Or the first upload would wait for it.
         await self.catalog.warm_all()
         self.warm = True
         await asyncio.to_thread(self.workspace.sweep)

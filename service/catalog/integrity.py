@@ -4,6 +4,7 @@ import hashlib
 import platform
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,6 +13,17 @@ import service
 
 _SEAL = "checksums"
 _NOT_THE_CONVERTER = {"api", "catalog", "store"}
+
+
+@dataclass(frozen=True)
+class _File:
+    """Equal to itself for as long as it is untouched, even if its folder moves."""
+
+    path: Path = field(compare=False)
+    device: int
+    inode: int
+    size: int
+    changed: int
 
 
 @cache
@@ -46,16 +58,16 @@ def _checksums(folder: Path) -> bytes:
     for path in sorted(folder.rglob("*")):
         if path.is_file() and path.name != _SEAL:
             status = path.stat()
-            checksum = _crc32(path, status.st_size, status.st_ctime_ns)
+            file = _File(path, status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns)
+            checksum = _crc32(file)
             lines.append(f"{checksum:08x} {status.st_size} {path.relative_to(folder)}\n")
     return "".join(lines).encode()
 
 
 @lru_cache(maxsize=1024)
-def _crc32(path: Path, size: int, changed: int) -> int:
-    """`size` and `changed` only key the memo, so that an untouched file is read once."""
+def _crc32(file: _File) -> int:
     checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(2**20):
+    with file.path.open("rb") as content:
+        while chunk := content.read(2**20):
             checksum = zlib.crc32(chunk, checksum)
     return checksum

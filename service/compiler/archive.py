@@ -15,6 +15,7 @@ from typing import IO, Any
 from service.errors import InvalidModelError, TooLargeError, quote
 
 _Members = Iterator[tuple[str, IO[bytes] | None]]
+_ZIP_MARK, _TAR_MARK = b"PK\x03\x04", slice(257, 262)
 _DECOMPRESSORS: dict[bytes, Callable[[Path, str], Any]] = {
     b"\x1f\x8b\x08": gzip.open,
     b"BZh": bz2.open,
@@ -44,6 +45,13 @@ def unpack(
                 code="invalid_archive",
             ) from error
     return collection.files
+
+
+def may_be_archive(path: Path) -> bool:
+    """False for a file that `unpack` would take as it is, having read only its first bytes."""
+    with path.open("rb") as file:
+        start = file.read(_TAR_MARK.stop)
+    return start.startswith((_ZIP_MARK, *_DECOMPRESSORS)) or start[_TAR_MARK] == b"ustar"
 
 
 class _Collection:
@@ -98,11 +106,12 @@ def _open_archive(name: str, path: Path) -> _Members | None:
     # By magic numbers: tarfile.is_tarfile takes weights that begin with zeros for an empty tar.
     with path.open("rb") as file:
         magic = file.read(4)
-    if magic == b"PK\x03\x04":
+    if magic == _ZIP_MARK:
         return None if name.lower().endswith(".npz") else _zip_members(path)
     opener = _DECOMPRESSORS.get(magic[:3], Path.open)
     with opener(path, "rb") as file:
-        return _tar_members(opener, path) if file.read(262)[257:] == b"ustar" else None
+        is_tar = file.read(_TAR_MARK.stop)[_TAR_MARK] == b"ustar"
+    return _tar_members(opener, path) if is_tar else None
 
 
 def _zip_members(path: Path) -> _Members:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from service.compiler.archive import may_be_archive, unpack
 from service.config import ModelConfig
 from service.errors import InvalidModelError, TooLargeError, UnavailableError
 from service.runtime.children import spawn
@@ -40,6 +41,8 @@ class Compiler:
 
     async def unpack(self, uploads: Sequence[tuple[str, Path]], folder: Path) -> dict[str, Path]:
         limits = self._settings.max_unpacked_size, self._settings.max_files
+        if not await asyncio.to_thread(any, (may_be_archive(path) for _, path in uploads)):
+            return await asyncio.to_thread(unpack, uploads, folder, *limits)  # Nothing to confine.
         files: dict[str, Path] = await self._run("unpack", uploads, folder, *limits)
         return files
 

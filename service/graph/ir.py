@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -108,13 +107,14 @@ class Node:
     """For a composite node, the same computation in plain ONNX. It reads `inputs` directly."""
     parts_are_alike: bool = False
     """For a Concat, whether its parts must have one shape, though that shape is not known."""
+    reads: list[Value] = field(init=False, repr=False)
+    """The inputs, and the outer values that a loop's or branch's graphs use."""
 
-    @cached_property
-    def reads(self) -> list[Value]:
-        """The inputs, and the outer values that a loop's or branch's graphs use."""
-        graphs = [item for item in self.attributes.values() if isinstance(item, Graph)]
-        captured = [value for graph in graphs for value in graph.captured()]
-        return [value for value in self.inputs if value is not None] + captured
+    def __post_init__(self) -> None:
+        self.reads = [value for value in self.inputs if value is not None]
+        for item in self.attributes.values():
+            if isinstance(item, Graph):
+                self.reads += item.captured()
 
 
 @dataclass(eq=False)

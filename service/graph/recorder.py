@@ -30,16 +30,16 @@ class Recorder:
 
     def const(self, data: Any, dtype: Any = None) -> Value:
         """A constant. Python's floats become float64, so that a later cast rounds only once."""
-        with np.errstate(over="ignore"):
-            array = np.asarray(data)
-            if dtype is not None:
-                array = array.astype(dtype, copy=False)
+        array = np.asarray(data)
+        if dtype is not None and array.dtype != dtype:
+            with np.errstate(over="ignore"):
+                array = array.astype(dtype)
         small = array.size <= _LARGEST_SHARED_BY_VALUE
         key = (array.dtype, array.shape, array.tobytes()) if small else id(array)
-        if key not in self._constants:
-            self._constants[key] = self.value(Type(array.dtype, array.shape))
-            self._constants[key].const = array
-        return self._constants[key]
+        if (known := self._constants.get(key)) is None:
+            known = self._constants[key] = self.value(Type(array.dtype, array.shape))
+            known.const = array
+        return known
 
     def cast(self, x: Value, dtype: Any) -> Value:
         return x if x.dtype == dtype else self.op("Cast", x, to=schemas.onnx_dtype(dtype))
@@ -108,9 +108,7 @@ class Recorder:
 
     def record(self, node: Node, types: Sequence[Type]) -> list[Value]:
         """Add a node as it is, with outputs of the given types."""
-        node.outputs = [self.value(kind) for kind in types]
-        for output in node.outputs:
-            output.node = node
+        node.outputs = [Value(cast("Builder", self), *kind, node=node) for kind in types]
         self._nodes.append(node)
         return list(node.outputs)
 

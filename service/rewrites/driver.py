@@ -52,10 +52,11 @@ def apply(graph: Graph, *sets: Rules, passes: int = 12) -> Graph:
 
     def first_match(g: Rewriter, node: Node) -> list[Value] | None:
         nonlocal changed
-        for rule in (rule for rules in sets for rule in rules.by_op.get(node.op, ())):
-            if (replacement := rule(g, node)) is not None:
-                changed = True
-                return [replacement]
+        for rules in sets:
+            for rule in rules.by_op.get(node.op, ()):
+                if (replacement := rule(g, node)) is not None:
+                    changed = True
+                    return [replacement]
         return None
 
     for _ in range(passes):

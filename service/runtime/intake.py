@@ -17,6 +17,7 @@ class Ticket(NamedTuple):
     key: Hashable | None
     rows: int
     input_bytes: int
+    peak_bytes: int
     answer_bytes: int
 
 
@@ -44,4 +45,5 @@ class Intake:
         key = merge_key(self._artifact, feed)
         rows = 1 if key is None else count_rows(self._artifact, feed)
         input_bytes = sum(array.nbytes for array in feed.values())
-        return Ticket(key, rows, input_bytes, estimate(self._artifact, feed).answer_bytes)
+        peak_bytes, answer_bytes, _ = estimate(self._artifact, feed)
+        return Ticket(key, rows, input_bytes, max(peak_bytes, input_bytes), answer_bytes)

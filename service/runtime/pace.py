@@ -1,7 +1,7 @@
 """Choosing a model's batch size from what its runs have cost.
 
 On a CPU a bigger batch can be slower, as its tensors fall out of the cache. So sizes go in powers
-of two, and the choice climbs towards the one that takes the least time for each byte of input.
+of two, and the choice climbs towards the one that takes the least time for each byte of them.
 """
 
 import math
@@ -16,11 +16,14 @@ _RUNS_BETWEEN_TRIALS = 256
 # Twice the batch makes each caller wait twice as long, which has to buy something.
 _WORTH_DOUBLING = 1.03
 _LONGEST_MERGED_SECONDS = 0.5
-_LARGEST_MERGED_BYTES = 8 * 2**20  # Inputs this large gain nothing, so trying them only costs.
+# A batch shares the reading of the weights. Once its tensors pass both the cache and half of those,
+# it gains nothing, so trying it only costs.
+_CACHE_BYTES = 16 * 2**20
 
 
 class Pace:
-    def __init__(self, largest: int) -> None:
+    def __init__(self, largest: int, weights_bytes: int = 0) -> None:
+        self._most_bytes = max(_CACHE_BYTES, weights_bytes // 2)
         self._top = _level(largest)
         self._largest = largest
         self._costs: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_RUNS_KEPT))
@@ -31,17 +34,17 @@ class Pace:
         self.run_seconds = math.inf
         """What the latest runs took in the engine, each."""
 
-    def record(self, rows: int, input_bytes: int, seconds: float) -> None:
+    def record(self, rows: int, peak_bytes: int, seconds: float) -> None:
         level = _level(rows)
-        if level > self._top or not input_bytes:
+        if level > self._top or not peak_bytes:
             return
         costs = self._costs[level]
-        costs.append(seconds / input_bytes)
+        costs.append(seconds / peak_bytes)
         if len(costs) >= _RUNS_TO_JUDGE:
             self._judged[level] = median(costs) * _WORTH_DOUBLING**level
         self._runs += 1
         affordable = int(_LONGEST_MERGED_SECONDS * rows / max(seconds, 1e-9))
-        fitting = _LARGEST_MERGED_BYTES * rows // input_bytes
+        fitting = self._most_bytes * rows // peak_bytes
         self.size = max(min(2 ** self._next_level(), self._largest, affordable, fitting), 1)
 
     def _next_level(self) -> int:

@@ -59,7 +59,7 @@ class Runtime:
             await asyncio.sleep(_QUIET_SECONDS)
             if trimmed_at != work == self._count_work():
                 trimmed_at = work
-                self.memory.trim()
+                await self.memory.trim()
                 resources.release_free_memory()
                 with suppress(PaddleportError):
                     await self.supervisor.engine.call(("trim",), [], seconds=600)

@@ -1,5 +1,6 @@
 """Memory that the server shares with its children, so that large tensors need no socket."""
 
+import asyncio
 import math
 import mmap
 import os
@@ -14,7 +15,7 @@ import numpy as np
 from service.artifact import Array
 
 SMALLEST_SHARED = 64 * 1024  # A socket carries less than this about as quickly.
-_LARGEST_COPIED = 32 * 2**20  # Copying more at once would hold the event loop up.
+_MOST_AT_ONCE = 32 * 2**20  # Copying or freeing more would hold the event loop up.
 
 
 class SharedMemory:
@@ -57,7 +58,7 @@ class SharedMemory:
 
     def share(self, array: Array) -> Array:
         """The array, or a shared copy of it where that is quicker than a socket."""
-        if not SMALLEST_SHARED <= array.nbytes <= _LARGEST_COPIED:
+        if not SMALLEST_SHARED <= array.nbytes <= _MOST_AT_ONCE:
             return array
         if self.place_of(array) is not None:
             return array
@@ -65,11 +66,14 @@ class SharedMemory:
         copy[...] = array
         return copy
 
-    def trim(self) -> None:
+    async def trim(self) -> None:
         """Give the system back the pages that no array holds."""
-        for start, end in self._gaps():
-            if start < end and hasattr(mmap, "MADV_REMOVE"):
-                self._pages.madvise(mmap.MADV_REMOVE, start, end - start)
+        for first in range(0, self._size, _MOST_AT_ONCE) if hasattr(mmap, "MADV_REMOVE") else ():
+            for start, end in self._gaps():
+                start, end = max(start, first), min(end, first + _MOST_AT_ONCE)
+                if start < end:
+                    self._pages.madvise(mmap.MADV_REMOVE, start, end - start)
+            await asyncio.sleep(0)
 
     def _gaps(self) -> Iterator[tuple[int, int]]:
         """The one before each taken span, and the rest. Filling the lowest touches fewest pages."""

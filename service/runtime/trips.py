@@ -30,7 +30,7 @@ async def answer(sessions: SessionCache, memory: SharedMemory, trip: Trip, *, wi
         meter.batch(len(batch), rows)
         # A run that has several cores to itself says nothing of the cost under load.
         if len(trip) == 1 and first.key is not None and not wide:
-            size = sum([job.ticket.input_bytes for job in batch])
+            size = sum([job.ticket.peak_bytes for job in batch])
             servable.pace.record(rows, size, TRIP_SECONDS + merging + running)
         for job, share in zip(batch, shares, strict=True):
             meter.stage("queue", started + waited - job.arrived)

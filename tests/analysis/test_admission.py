@@ -5,9 +5,10 @@ import paddle
 import pytest
 from paddle import nn
 
-from service.artifact import Artifact, Batching, Limits, Plan
+from service.artifact import Artifact, Batching, Limits, Plan, TensorSpec
 from service.errors import InvalidInputError, TooLargeError
 from service.runtime.admission import admit, estimate
+from service.runtime.intake import Intake
 from tests.reference import free
 from tests.server import refusal
 
@@ -103,3 +104,22 @@ def test_one_sequence_may_not_pass_max_seq_size():
     assert admit(artifact, {"x": zeros(5), "x.lod": np.array([0, 2, 5])}, MIB)
     with pytest.raises(TooLargeError, match="a sequence of length 4"):
         admit(artifact, {"x": zeros(5), "x.lod": np.array([0, 1, 5])}, MIB)
+
+
+def test_values_are_checked_also_for_shapes_that_have_been_admitted():
+    inputs = [TensorSpec(name="x", dtype="int32", shape=[-1])]
+    plans, batching = [Plan(shapes={}, steps=[])], Batching(mergeable=False)
+    model = Artifact(format="pir", inputs=inputs, outputs=[], batching=batching, plans=plans)
+    intake = Intake(model)
+    for _ in range(2):
+        for dtype in ("int32", "float64"):
+            [(feed, _)] = intake.take({"x": np.ones(2, dtype)}, MIB)
+            assert feed["x"].dtype == "int32"
+    with pytest.raises(InvalidInputError, match="cannot hold"):
+        intake.take({"x": np.full(2, 0.5)}, MIB)
+
+    model.inputs.append(TensorSpec(name="x.lod", dtype="int64", shape=[-1]))
+    intake, x = Intake(model), np.ones(2, "int32")
+    assert intake.take({"x": x, "x.lod": np.array([0, 2])}, MIB)
+    with pytest.raises(InvalidInputError, match="offsets"):
+        intake.take({"x": x, "x.lod": np.array([0, 3])}, MIB)

@@ -39,10 +39,11 @@ def test_slow_runs_do_not_merge_into_slower_ones():
     assert settle(Pace(64), lambda rows: 0.6 + 0.01 * rows) == 1
 
 
-def test_large_inputs_are_not_merged():
-    pace = Pace(64)
-    pace.record(1, 7 * 2**20, 1e-3)
-    assert pace.size == 1
+@pytest.mark.parametrize(("weights_mib", "size"), [(10, 1), (400, 4)])
+def test_large_tensors_are_merged_only_to_share_larger_weights(weights_mib, size):
+    pace = Pace(64, weights_mib * 2**20)
+    pace.record(1, 10 * 2**20, 1e-3)
+    assert pace.size == size
 
 
 def test_the_choice_follows_a_change_of_cost():

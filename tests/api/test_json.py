@@ -82,3 +82,28 @@ def test_sequences_become_rows_and_offsets(inputs, offsets):
 def test_offsets_must_cover_the_rows(offsets):
     with pytest.raises(InvalidInputError, match="start at 0, never fall"):
         _feed({"x": [[1], [2]], "x.lod": offsets})
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype", "cause"),
+    [
+        ([[1, 2], [3]], "int64", "ragged"),
+        ([[1], 2], "float32", "ragged"),
+        ([1, [2]], "float32", "ragged"),
+        ([[], [1]], "bool", "ragged"),
+        ([1, None], "bool", "only numbers"),
+        (["1"], "float64", "only numbers"),
+        ([3.5], "int32", "cannot hold 3.5"),
+        ([2], "bool", "cannot hold 2"),
+        ([256], "uint8", "range"),
+        ([-1], "uint64", "range"),
+        ([2**63], "int64", "range"),
+        ([1e39], "float32", "range"),
+        ([10**400], "float64", "range"),
+        ([70_000], "float16", "range"),
+        (json.loads("[" * 40 + "]" * 40), "float32", "levels"),
+    ],
+)
+def test_lists_that_are_no_tensor_are_refused(value, dtype, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        to_array("x", value, dtype)

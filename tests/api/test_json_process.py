@@ -1,5 +1,6 @@
-"""Large JSON bodies, which a second process parses."""
+"""Large JSON bodies, which other processes parse."""
 
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
-from tests.server import refusal, wait_until
+from tests.server import refusal, under_load, wait_until
 
 PADDING = " " * 7 * 2**20
 
@@ -47,3 +48,17 @@ def test_the_parser_is_started_again_and_ends_with_the_server(echoing):
     second = echoing.child("json_process")
     assert echoing.stop() == 0
     wait_until(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_parsers_take_over_bodies_of_middle_size_under_load(echoing):
+    def echo():
+        x = np.arange(50_000) + next(starts)
+        np.testing.assert_array_equal(echoing.predict("echo", {"x0": x})[0], x)
+
+    starts = itertools.count(2**60)
+    echo()
+    assert not echoing.metric("paddleport_memory_bytes", process="parser")
+    with echoing.send_raw("POST /predict", 100), under_load(echo) as answers:
+        wait_until(lambda: echoing.metric("paddleport_memory_bytes", process="parser"))
+        before = len(answers)
+        wait_until(lambda: len(answers) > before + 20)

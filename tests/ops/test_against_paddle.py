@@ -7,7 +7,7 @@ import pytest
 from tests.ops import recorded
 from tests.ops.compare import assert_matches_paddle
 from tests.ops.drawing import FAMILIES, cases_of
-from tests.reference import export
+from tests.ops.exporting import export_case
 
 SEEDS = range(int(os.environ.get("SEEDS", 2)))
 
@@ -23,7 +23,7 @@ def cases(file_format):
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize(("family", "case"), cases("pir"))
 def test_pir(family, case, seed, tmp_path):
-    assert_matches_paddle(export(*case.draw(seed), tmp_path), tmp_path)
+    assert_matches_paddle(export_case(family, case, seed, tmp_path), tmp_path)
 
 
 @pytest.mark.parametrize(("family", "case"), cases("legacy"))

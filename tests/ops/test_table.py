@@ -10,7 +10,7 @@ from service.formats.legacy import SPELLINGS
 from service.ops.table import TABLE
 from tests.ops import recorded
 from tests.ops.drawing import FAMILIES, cases_of
-from tests.reference import export
+from tests.ops.exporting import export_case
 
 # No case can export these, and each has a test of its own.
 TESTED_ELSEWHERE = {
@@ -55,6 +55,6 @@ def test_every_lowering_has_a_case(legacy_operators, tmp_path):
         for seed, case in product(range(2), cases):
             if own.isdisjoint(missing):
                 break
-            exported = export(*case.draw(seed), tmp_path / f"{family}-{case.name}-{seed}")
+            exported = export_case(family, case, seed, tmp_path / f"{family}-{case.name}-{seed}")
             missing -= {op.name for op in operators_of(exported)}
     assert not missing, " ".join(sorted(missing))

@@ -1,9 +1,11 @@
 import json
 
 import numpy as np
+import paddle
 import pytest
 
-from tests.server import Server, refusal, wait_until
+from tests.reference import free
+from tests.server import Server, outputs_of, refusal, wait_until
 from tests.small_models import ROW, factor_of
 
 ONE_BY_ONE = {"batching": {"max_size": 1}}
@@ -92,3 +94,26 @@ def test_work_is_dropped_when_its_caller_or_its_time_has_gone(narrow, models, po
     assert factor_of(narrow, "left") == 2
     assert narrow.metric("paddleport_batch_requests_sum", model="left") == 2
     assert narrow.metric("paddleport_engine_restarts_total") == 0
+
+
+def test_brief_runs_travel_together_but_answer_and_fail_alone(narrow, models, pool):
+    def shares(x, row):
+        return paddle.gather(x / x.sum(), row)
+
+    def ask(row):
+        return narrow.try_predict("brief", {"x0": [1, 2, 3 + abs(row)], "x1": [row]})
+
+    def runs():
+        return narrow.metric("paddleport_batch_requests_count", model="brief")
+
+    narrow.upload("brief", models.export(shares, free(ROW[0]), free(np.zeros(1, np.int64))))
+    rows = [0, 1, 2, 1, 99, 0, 2] * 30
+    answers = []
+    for start in range(0, len(rows), 7):
+        answers += pool.map(ask, rows[start : start + 7])
+    for row, answer in zip(rows, answers, strict=True):
+        if row == 99:
+            refusal(answer, 400)
+        else:
+            np.testing.assert_allclose(outputs_of(answer)[0], [[1, 2, 5][row] / (6 + row)], 1e-6)
+    assert runs() == narrow.metric("paddleport_batch_requests_sum", model="brief") == 180

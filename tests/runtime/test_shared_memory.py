@@ -1,5 +1,6 @@
 """No two living arrays ever share bytes, and large tensors arrive whole by every way."""
 
+import asyncio
 import json
 import os
 from http.client import HTTPResponse
@@ -29,7 +30,7 @@ def test_a_block_is_its_owners_while_any_view_of_it_lives(memory, steps):
         views[owner] = np.frombuffer(memory.allocate(size).data[size // 2 :], np.uint8)[::3]
         views[owner][:] = owner + 1
         if trims:
-            memory.trim()
+            asyncio.run(memory.trim())
         assert all((view == owner + 1).all() for owner, view in views.items())
         assert not any(np.may_share_memory(a, b) for a, b in combinations(views.values(), 2))
 
@@ -42,7 +43,7 @@ def test_freed_blocks_are_used_again_and_given_back():
     assert memory.place_of(memory.allocate(SMALLEST_SHARED)) is None
     del whole
     assert memory.place_of(memory.allocate(MIB)) == 0
-    memory.trim()
+    asyncio.run(memory.trim())
     assert os.fstat(memory.descriptor).st_blocks == 0
 
 
@@ -111,19 +112,18 @@ def test_a_caller_that_leaves_mid_run_cannot_touch_the_next_ones_tensors(
 def test_a_connection_goes_on_after_a_large_body_that_is_answered_or_refused(start_server, models):
     server = start_server(queue_memory="3MiB", max_request_size="3MiB")
     server.upload("echo", models.echo("int64", 1))
-    x, probe = np.arange(2 * MIB // 8), b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    x, probe = np.arange(2 * MIB // 8), b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n"
 
     answered, body = _send_raw(server, x, sent=-1)
     with answered:
-        wait_until(lambda: _echo(server, x).status_code == 429)
-        refused, _ = _send_raw(server, x)
-        with refused:
-            assert _read_answer(refused)[0].status == 429
-            refused.sendall(probe)
-            assert _read_answer(refused)[0].status == 200
-        answered.sendall(body[-1:] + probe.replace(b"\r\n\r\n", b"\r\nConnection: close\r\n\r\n"))
-        both = answered.makefile("rb").read()
-    assert x.tobytes() + b"HTTP/1.1 200" in both
+        with server.paused_engine():
+            answered.sendall(body[-1:] + probe + b"Connection: close\r\n\r\n")
+            wait_until(lambda: server.metric("paddleport_stage_seconds_count", stage="decode"))
+            with _send_raw(server, x)[0] as refused:
+                assert _read_answer(refused)[0].status == 429
+                refused.sendall(probe + b"\r\n")
+                assert _read_answer(refused)[0].status == 200
+        assert x.tobytes() + b"HTTP/1.1 200" in answered.makefile("rb").read()
 
 
 def test_a_large_body_that_is_cut_short_frees_its_share(start_server, models):
