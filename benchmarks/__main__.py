@@ -5,11 +5,11 @@ import signal
 import sys
 from pathlib import Path
 
-from benchmarks import also, targets, wide
+from benchmarks import also, photos, targets, wide
 from benchmarks.environments import Environments, converters
 from benchmarks.exports import Export, find_exports
-from benchmarks.field import OURS_INT8
 from benchmarks.report import machine, progress
+from benchmarks.results import OURS_INT8
 from benchmarks.rivals import PAGE_PEERS, TENSOR_PEERS
 
 _PEERS = (*TENSOR_PEERS, *PAGE_PEERS, OURS_INT8)
@@ -47,7 +47,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         return command
 
     command = part("setup", "Install the peers, and convert the models for them.", run=setup)
-    command.add_argument("--python", default="3.11", help="Triton needs the system's own")
+    command.add_argument("--python", default=sys.executable, help="for the peers (this one)")
     command = part("targets", targets.__doc__, run=targets.run, seconds=3, rounds=3, peers=_PEERS)
     command.add_argument("--workloads", nargs="+", choices=targets.WORKLOADS)
     command.add_argument("--max-error", type=float, default=0.5, help="for int8 (%(default)s)")
@@ -55,6 +55,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     command.add_argument("--figures", nargs="+", choices=also.FIGURES)
     command = part("wide", wide.__doc__, run=wide.run, seconds=1, rounds=1, peers=_PEERS)
     command.add_argument("--workloads", dest="patterns", nargs="+", help="globs of models' names")
+    command.add_argument("--wire", choices=["binary", "json"], default="binary")
+    part("photos", photos.__doc__, run=photos.run, seconds=2, rounds=3, peers=_PEERS)
     return parser.parse_args(words)
 
 

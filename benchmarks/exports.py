@@ -45,6 +45,10 @@ def find_exports(folders: Iterable[Path]) -> dict[str, Export]:
     return {case.parent.name: Export(case.parent) for case in cases}
 
 
+def picture_like(shape: list[int], random: np.random.Generator) -> Array:
+    return sum(_patches(shape, side, random) for side in (1, 6, 16, 40, 100, 300))
+
+
 def _fluid(path: Path) -> bool:
     return path.name == "__model__"
 
@@ -61,7 +65,7 @@ def _generate(spec: Spec, shape: list[int], random: np.random.Generator) -> Arra
         case "uniform":
             values = spec["mean"] + spec["std"] * math.sqrt(3) * random.uniform(-1, 1, shape)
         case "image":
-            values = sum(_patches(shape, side, random) for side in (1, 6, 16, 40, 100, 300))
+            values = picture_like(shape, random)
         case fill:
             raise ValueError(f"The fill {fill!r} is not known.")
     return np.ascontiguousarray(values, spec["dtype"])

@@ -1,11 +1,9 @@
-"""One workload's contenders, started and checked against each other, and their figures."""
+"""One workload's contenders, started and checked against each other."""
 
 import io
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import httpx
@@ -16,41 +14,14 @@ from benchmarks.agreement import BF16_TOLERANCE, FLOAT32_TOLERANCE, error_of
 from benchmarks.environments import Environments
 from benchmarks.exports import Export, Spec
 from benchmarks.load import CORES, Contender, Timing
+from benchmarks.results import OURS, OURS_INT8, REDUCED, Result, ratio
 from benchmarks.rivals import PROTOCOL_PEERS, Rival, first_that_agrees, setups
 from benchmarks.wires import CannotRunError, Request
 from service.artifact import Tensors
 from tests.server import Server
 
-OURS, OURS_INT8 = "paddleport", "paddleport-int8"
 MODEL = "model"
-_REDUCED = (OURS_INT8, "openvino-bf16")
 _INT8_SAMPLES = 8
-
-
-@dataclass
-class Result:
-    setup: str = ""
-    error: float | None = None
-    failure: str | None = None
-    alone: Timing | None = None
-    rounds: list[Timing] = field(default_factory=list)
-    remark: str = ""
-
-    def typical(self, figure: str) -> float:
-        return median(getattr(timing, figure) for timing in self.rounds)
-
-
-def best_peer(results: dict[str, Result]) -> str | None:
-    """The float32 peer with the most throughput."""
-    peers = [n for n, r in results.items() if n not in (OURS, *_REDUCED) and r.rounds]
-    return max(peers, key=lambda name: results[name].typical("rate"), default=None)
-
-
-def ratio(results: dict[str, Result], name: str) -> float | None:
-    best = best_peer(results)
-    if not best or not results[name].rounds or not results[best].typical("rate"):
-        return None
-    return results[name].typical("rate") / results[best].typical("rate")
 
 
 @contextmanager
@@ -115,7 +86,7 @@ class Field(ExitStack):
         for number in range(rounds):
             for name, contender in self.each()[:: -1 if number % 2 else 1]:
                 share = ratio(self.results, name)
-                if share is not None and share < 0.5 and name not in (OURS, *_REDUCED):
+                if share is not None and share < 0.5 and name not in (OURS, *REDUCED):
                     continue
                 with self.attempt(name) as result:
                     result.rounds.append(measure(contender))

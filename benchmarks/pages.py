@@ -10,8 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import wires
 from benchmarks.exports import Export
-from benchmarks.field import OURS, Field, Result, contender_of, paddleport, upload
+from benchmarks.field import Field, contender_of, paddleport, upload
 from benchmarks.load import CORES, Contender
+from benchmarks.results import OURS, Result
 from benchmarks.rivals import PAGE_PEERS, Rival, Setup
 from benchmarks.wires import CannotRunError
 
@@ -55,7 +56,7 @@ def measure(options: Namespace, exports: dict[str, Export]) -> dict[str, Result]
 
         def start(name: str) -> Rival:
             command = options.environments.command("rapidocr", "page_service.py", name)
-            requests = [wires.picture_body(picture) for picture in pictures]
+            requests = [wires.picture_body(picture, wires.read_lines) for picture in pictures]
             return Rival(Setup("", command), requests, lambda peer: judge(name, peer))
 
         with field.attempt(OURS) as result:
@@ -64,7 +65,8 @@ def measure(options: Namespace, exports: dict[str, Export]) -> dict[str, Result]
             upload(server, "rec", recognizer, {"task": "text_recognition"})
             pipeline = {"type": "ocr", "detector": "det", "recognizer": "rec"}
             server.http.put("/pipelines/ocr", json=pipeline).raise_for_status()
-            ours = contender_of(server, *(wires.picture_form("ocr", p) for p in pictures))
+            forms = [wires.picture_form("ocr", page, wires.read_lines) for page in pictures]
+            ours = contender_of(server, *forms)
             result.error = judge(OURS, ours)
             ours.series(1, 2 * CORES)  # To warm up.
             field.running[OURS] = ours

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks.load import CORES
+from benchmarks.results import OURS, Result, best_peer, ratio
 
 
 def figure(value: float | None, unit: str = "") -> str:
@@ -20,6 +21,20 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(str(cell).replace("|", r"\|") for cell in row), "|")
     print(flush=True)
+
+
+def print_ratios(subject: str, workloads: dict[str, dict[str, Result]]) -> None:
+    def row(name: str, results: dict[str, Result]) -> list[str]:
+        ours, best = results[OURS], best_peer(results)
+        return [
+            *(name, ours.remark, figure(ours.typical("rate") if ours.rounds else None)),
+            f"{figure(results[best].typical('rate'))}, {best}" if best else "-",
+            figure(ratio(results, OURS), "x"),
+            ". ".join(f"{peer}: {r.failure}" for peer, r in results.items() if r.failure),
+        ]
+
+    header = [subject, "Inputs", "Paddleport, a second", "Best peer", "Ratio", "Cannot run it"]
+    print_table(header, [row(*workload) for workload in workloads.items()])
 
 
 def progress(message: str) -> None:
@@ -35,4 +50,4 @@ def save(path: Path, results: object) -> None:
 def machine() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    return f"{CORES} cores, {next(names, platform.machine())}"
+    return f"{CORES} cores, {next(names, platform.machine())}, Python {platform.python_version()}"

@@ -33,9 +33,11 @@ class Setup:
     workers: int = CORES
 
 
-def setups(peer: str, export: Export, home: Environments, batch: int = 0) -> Iterator[Setup]:
+def setups(
+    peer: str, export: Export, home: Environments, batch: int = 0, script: str = "tensor_service.py"
+) -> Iterator[Setup]:
     def fastapi(label: str, environment: str, engine: str, model: Path) -> Setup:
-        return Setup(label, home.command(environment, "tensor_service.py", engine, model))
+        return Setup(label, home.command(environment, script, engine, model))
 
     if peer == "paddle":
         yield fastapi("3.2, oneDNN", "paddle3", "paddle", export.program)

@@ -7,19 +7,10 @@ from dataclasses import dataclass
 from benchmarks import pages
 from benchmarks.agreement import BF16_TOLERANCE, FLOAT32_TOLERANCE
 from benchmarks.exports import Export
-from benchmarks.field import (
-    MODEL,
-    OURS,
-    OURS_INT8,
-    Result,
-    TensorField,
-    best_peer,
-    paddleport,
-    ratio,
-    upload,
-)
+from benchmarks.field import MODEL, TensorField, paddleport, upload
 from benchmarks.load import CONNECTIONS
 from benchmarks.report import figure, print_table, progress, save
+from benchmarks.results import OURS, OURS_INT8, Result, best_peer, ratio
 from benchmarks.rivals import TENSOR_PEERS
 
 

@@ -1,12 +1,13 @@
-"""Every model, briefly, over the binary wire, against the best FastAPI peer that can run it."""
+"""Every model, briefly, against the best FastAPI peer that can run it."""
 
 from argparse import Namespace
 from fnmatch import fnmatch
 
 from benchmarks.exports import Export, Spec
-from benchmarks.field import MODEL, OURS, Result, TensorField, best_peer, paddleport, ratio, upload
+from benchmarks.field import MODEL, TensorField, paddleport, upload
 from benchmarks.load import CONNECTIONS, CORES, Contender, Timing
-from benchmarks.report import figure, print_table, progress, save
+from benchmarks.report import figure, print_ratios, progress, save
+from benchmarks.results import OURS, Result, ratio
 from benchmarks.rivals import FASTAPI_PEERS
 from tests.server import Server
 
@@ -22,13 +23,11 @@ def run(options: Namespace, exports: dict[str, Export]) -> None:
                 models[name] = measure(server, export, options)
             progress(f"{name}: {figure(ratio(models[name], OURS), 'x')}")
             save(options.json, models)
-    order = sorted(models, key=lambda name: ratio(models[name], OURS) or 0)
-    header = ["Model", "Inputs", "Paddleport, a second", "Best peer", "Ratio", "Cannot run it"]
-    print_table(header, [_row(name, models[name]) for name in order])
+    print_ratios("Model", dict(sorted(models.items(), key=lambda m: ratio(m[1], OURS) or 0)))
 
 
 def measure(server: Server, export: Export, options: Namespace) -> dict[str, Result]:
-    with TensorField(export, binary=True) as field:
+    with TensorField(export, binary=options.wire == "binary") as field:
         with field.attempt(OURS) as result:
             description = upload(server, MODEL, export.contents())
             feed = export.inputs(_SEED, _other_sizes(export, description))
@@ -84,13 +83,3 @@ def _other_sizes(export: Export, description: Spec) -> dict[str, list[int]]:
                 for size, declared in zip(spec["shape"], tensor["shape"], strict=True)
             ]
     return shapes
-
-
-def _row(name: str, results: dict[str, Result]) -> list[str]:
-    ours, best = results[OURS], best_peer(results)
-    return [
-        *(name, ours.remark, figure(ours.typical("rate") if ours.rounds else None)),
-        f"{figure(results[best].typical('rate'))}, {best}" if best else "-",
-        figure(ratio(results, OURS), "x"),
-        ". ".join(f"{peer}: {r.failure}" for peer, r in results.items() if r.failure),
-    ]

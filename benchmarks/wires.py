@@ -11,6 +11,8 @@ import numpy as np
 
 from service.artifact import Tensors
 
+Reader = Callable[[Mapping[str, str], bytes], Any]
+
 _JSON = {"Content-Type": "application/json"}
 _HEAD_SIZE = "Inference-Header-Content-Length"
 
@@ -24,7 +26,7 @@ class Request:
     path: str
     headers: Mapping[str, str]
     body: bytes
-    read: Callable[[Mapping[str, str], bytes], Any]
+    read: Reader
 
     def send(self, connection: HTTPConnection) -> tuple[Mapping[str, str], bytes]:
         connection.request("POST", self.path, self.body, self.headers)
@@ -72,17 +74,22 @@ def protocol_binary(model: str, feed: Tensors) -> Request:
     return Request(f"/v2/models/{model}/infer", headers, body, read)
 
 
-def picture_form(model: str, picture: bytes) -> Request:
+def picture_form(model: str, picture: bytes, read: Reader) -> Request:
     form = httpx.Request("POST", "/", data={"model": model}, files={"image": picture})
     headers = {"Content-Type": form.headers["Content-Type"]}
-    return Request("/predict", headers, form.read(), _read_lines)
+    return Request("/predict", headers, form.read(), read)
 
 
-def picture_body(picture: bytes) -> Request:
-    return Request("/predict", {"Content-Type": "image/jpeg"}, picture, _read_lines)
+def picture_body(picture: bytes, read: Reader) -> Request:
+    return Request("/predict", {"Content-Type": "application/octet-stream"}, picture, read)
 
 
-def _read_lines(_: object, body: bytes) -> list[str]:
+def read_class(_: object, body: bytes) -> tuple[int, float]:
+    best = json.loads(body)["results"][0]["classes"][0]
+    return best["id"], best["score"]
+
+
+def read_lines(_: object, body: bytes) -> list[str]:
     return [line["text"] for line in json.loads(body)["results"][0]["lines"]]
 
 
