@@ -32,6 +32,7 @@ _UPLOADED = (
     *("mlp-pir", "mobilenetv3-small-pir", "mobilenetv3-small-legacy", "picodet-s-legacy"),
     *("pub-ppocrv5-mobile-det-pir", "resnet50-pir", "ernie3-medium-pir"),
 )
+_COMMANDED = ("deepfm-pir", "pub-ppocrv5-mobile-det-pir", "resnet50-pir")
 _STORED = ("deepfm-pir", "mobilenetv3-small-pir", "pub-ppocrv5-mobile-rec-pir")
 
 
@@ -122,14 +123,32 @@ def kernels(options: Namespace, _: Exports) -> Iterator[Row]:
         yield Row(name, "ms", "1x", ours, paddle, "Paddle's kernel")
 
 
-def command_line(options: Namespace, _: Exports) -> Iterator[Row]:
-    def start(*words: str) -> list[float]:
-        command = [sys.executable, *words]
-        rounds = range(options.rounds)
-        return [_seconds(lambda: subprocess.check_output(command, cwd=ROOT)) for _ in rounds]
+def command_line(options: Namespace, exports: Exports) -> Iterator[Row]:
+    def timed(*command: object) -> list[float]:
+        words, rounds = list(map(str, command)), range(options.rounds)
+        return [_seconds(lambda: subprocess.check_output(words, cwd=ROOT)) for _ in rounds]
 
-    ours, bare = start("-m", "service", "--help"), start("-c", "")
+    cli = sys.executable, "-m", "service"
+    ours, bare = timed(*cli, "--help"), timed(sys.executable, "-c", "")
     yield Row("`paddleport --help`", "s", "", ours, bare, "Python alone")
+    for name in _COMMANDED:
+        export, feed = exports[name], exports[name].inputs()
+        with paddleport() as server, TemporaryDirectory() as folder:
+            curl = "curl", "--fail", "--silent", "--noproxy", "*"
+            url, body, tensors = server.url, Path(folder, "body"), Path(folder, "in.npz")
+            files = [export.folder / file for file in export.case["files"]]
+            upload(server, MODEL, export.contents())  # So that what follows converts nothing.
+            form = [f"-Fname={MODEL}", *(f"-Ffiles=@{file}" for file in files)]
+            ours = timed(*cli, "upload", "--url", url, MODEL, *files)
+            other = timed(*curl, *form, f"{url}/models")
+            yield Row(f"{name}: `paddleport upload`, repeated", "s", "", ours, other, "curl")
+
+            np.savez(tensors, **feed)
+            body.write_bytes(wires.predict_json(MODEL, feed).body)
+            saving = "--output", Path(folder, "out.npz")
+            ours = timed(*cli, "predict", "--url", url, MODEL, tensors, *saving)
+            other = timed(*curl, "--data-binary", f"@{body}", f"{url}/predict")
+            yield Row(f"{name}: `paddleport predict`", "s", "", ours, other, "curl, JSON as it is")
 
 
 FIGURES = {part.__name__: part for part in (lone, uploads, resting, kernels, command_line)}

@@ -87,7 +87,7 @@ ENGINE_RESTARTS = Counter(
 )
 MEMORY = Gauge(
     "paddleport_memory_bytes",
-    "Resident memory, by process: http, engine, compiler or parser.",
+    "Resident memory, by process: http, engine, compiler or json.",
     ["process"],
 )
 MEMORY_BUDGET = Gauge("paddleport_memory_budget_bytes", "Memory that all processes may use.")

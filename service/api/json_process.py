@@ -1,14 +1,16 @@
-"""Processes for parsing large JSON bodies, since a parser holds the GIL throughout."""
+"""A process for large JSON, since reading or writing it holds the GIL throughout."""
 
 import asyncio
 import pickle
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from service.api.json_reader import Body, read_json
-from service.artifact import Tensors
+from service.api.json_reader import read_json
+from service.api.json_tensors import write_json
+from service.artifact import Array, Tensors
 from service.errors import PaddleportError, TooLargeError, UnavailableError
 from service.runtime.answering import answer_calls
 from service.runtime.calling import Child, ChildLostError
@@ -16,8 +18,10 @@ from service.runtime.children import settle_in
 from service.runtime.frames import Message
 from service.runtime.shared_memory import SharedMemory
 
+Job = Callable[[Any], Any]
+
 _IDLE_SECONDS = 60
-_LONGEST_PARSE_SECONDS = 600
+_PATIENCE = 600  # Seconds. A request's own deadline comes first.
 
 
 class JsonProcess:
@@ -28,7 +32,7 @@ class JsonProcess:
         self._starting: asyncio.Task[Child] | None = None
         self._dismissal: asyncio.TimerHandle | None = None
         self.backlog = 0
-        """The bytes that it has yet to parse."""
+        """The bytes that it has yet to read or write."""
 
     @property
     def child(self) -> Child | None:
@@ -46,23 +50,22 @@ class JsonProcess:
         self._dismissal = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._dismiss)
         return self._starting
 
-    async def read(self, body: Body) -> Any:
-        self.backlog += len(body)
+    async def do(self, job: Job, subject: Any, size: int) -> Any:
+        """`job(subject)`, which reads or writes about `size` bytes of JSON."""
+        self.backlog += size
         try:
             child = await asyncio.shield(self.wake())
-            text = [{"body": np.frombuffer(body, np.uint8)}]
-            pickled, [arrays] = await child.call("read", text, _LONGEST_PARSE_SECONDS, len(body))
+            return _unpickled(*await child.call(*_pickled((job, subject)), _PATIENCE, 2 * size))
         except ChildLostError:
             raise UnavailableError(
-                "The JSON parser stopped, perhaps for lack of memory. Try again, or send less."
+                "A JSON process stopped, perhaps for lack of memory. Try again, or send less."
             ) from None
         finally:
-            self.backlog -= len(body)
-        return pickle.loads(pickled, buffers=arrays.values())
+            self.backlog -= size
 
     async def _start(self) -> Child:
         child = await Child.start(__name__, self._memory, 1)
-        await child.call("greet", [], _LONGEST_PARSE_SECONDS)
+        await child.call(*_pickled((write, None)), _PATIENCE)  # It has done its imports.
         return child
 
     def _dismiss(self) -> None:
@@ -73,18 +76,33 @@ class JsonProcess:
             child.kill()
 
 
-def _answer(command: str, text: list[Tensors]) -> Message:
-    if command == "greet":
-        return None, []
+def read(body: Array) -> Any:
+    return read_json(body.data)
+
+
+def write(document: Any) -> Array:
+    return np.frombuffer(write_json(document), np.uint8)
+
+
+def _pickled(value: Any) -> Message:
+    """The value's arrays stay apart from the rest, so that they can go by shared memory."""
     buffers: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return rest, [{str(n): np.frombuffer(each.raw(), np.uint8) for n, each in enumerate(buffers)}]
+
+
+def _unpickled(rest: bytes, arrays: list[Tensors]) -> Any:
+    return pickle.loads(rest, buffers=arrays[0].values())
+
+
+def _answer(rest: bytes, arrays: list[Tensors]) -> Message:
+    job, subject = _unpickled(rest, arrays)
     try:
-        pickled = pickle.dumps(read_json(text[0]["body"].data), 5, buffer_callback=buffers.append)
+        return _pickled(job(subject))
     except PaddleportError as error:
         return error, []
     except RecursionError:  # Pickling gives up sooner than parsing does.
         return TooLargeError("The JSON is nested too deeply."), []
-    arrays = {str(n): np.frombuffer(each.raw(), np.uint8) for n, each in enumerate(buffers)}
-    return pickled, [arrays]
 
 
 if __name__ == "__main__":

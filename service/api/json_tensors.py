@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -77,16 +77,12 @@ def check_shape(name: str, shape: Sequence[int]) -> None:
         raise InvalidInputError(f"Input {quote(name)} cannot have the shape {quote(shape)}.")
 
 
-def json_size(arrays: Iterable[Array]) -> int:
-    """About how many bytes `write_json` makes of them."""
-    return sum([array.size for array in arrays]) * 12
-
-
 def write_json(document: Any) -> bytes:
     """JSON in which arrays are nested lists, and non-finite numbers are words."""
     try:
         text = orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY)
-        if b"null" not in text:  # Which is what orjson writes for a non-finite number.
+        # orjson writes null for a non-finite number. One letter is far quicker to find than a word.
+        if text.find(b"null", 0, text.rfind(b"n") + 4) < 0:
             return text
     except TypeError:  # It takes neither rank 0 nor arrays with strides.
         pass

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from service import metrics
-from service.api.coding import parsers
+from service.api.coding import json_processes
 from service.api.requests import application
 
 router = APIRouter(tags=["Probes"])
@@ -22,8 +22,8 @@ async def scrape(request: Request) -> Response:
     metrics.MEMORY.labels("http").set(_resident(None))
     metrics.MEMORY.labels("engine").set(_resident(app.runtime.supervisor.engine.pid))
     metrics.MEMORY.labels("compiler").set(sum(map(_resident, app.compiler.pids())))
-    children = [parser.child for parser in parsers(app)]
-    metrics.MEMORY.labels("parser").set(sum(_resident(child.pid) for child in children if child))
+    children = [process.child for process in json_processes(app)]
+    metrics.MEMORY.labels("json").set(sum(_resident(child.pid) for child in children if child))
     metrics.QUEUE_DEPTH.clear()
     for name, versions in app.catalog.models.items():
         servables = [version.servable for version in versions.values() if version.prepared]

@@ -9,9 +9,9 @@ from fastapi import APIRouter, Request
 from pydantic import Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from service.api.coding import offload, parse
+from service.api.coding import offload, parse, write
 from service.api.json_inputs import Size
-from service.api.json_tensors import check_shape, json_size, to_array, with_shape, write_json
+from service.api.json_tensors import check_shape, to_array, with_shape
 from service.api.requests import (
     application,
     documented_body,
@@ -22,6 +22,7 @@ from service.api.requests import (
 )
 from service.api.responses import JSON, Answer
 from service.artifact import Array, Artifact, Tensors
+from service.catalog.application import Application
 from service.catalog.version import Version
 from service.errors import InvalidInputError, InvalidRequestError, NotFoundError, quote
 
@@ -129,8 +130,7 @@ async def infer(request: Request) -> Answer:
     started = perf_counter()
     default = parameters.get("binary_data_output", False)
     binary = {name for name in outputs if wanted.get(name, {}).get("binary_data", default)}
-    size = json_size(array for name, array in outputs.items() if name not in binary)
-    response = await offload(size, _write_response, version, call.get("id"), outputs, binary)
+    response = await _write_response(application(request), version, call.get("id"), outputs, binary)
     version.meter.stage("encode", perf_counter() - started)
     return response
 
@@ -193,8 +193,8 @@ def _imply_json(artifact: Artifact, body: memoryview) -> InferenceRequest:
     return {"inputs": [tensor], "parameters": {"binary_data_output": True}}
 
 
-def _write_response(
-    version: Version, call_id: str | None, outputs: Tensors, binary: set[str]
+async def _write_response(
+    app: Application, version: Version, call_id: str | None, outputs: Tensors, binary: set[str]
 ) -> Answer:
     tensors, buffers = [], []
     for name, array in outputs.items():
@@ -205,7 +205,8 @@ def _write_response(
         else:
             tensors.append({**tensor, "data": array.ravel()})
     answer = {"model_name": version.name, "model_version": str(version.number), "outputs": tensors}
-    head = write_json(answer if call_id is None else {"id": call_id, **answer})
+    listed = [array for name, array in outputs.items() if name not in binary]
+    head = await write(app, answer if call_id is None else {"id": call_id, **answer}, listed)
     if not binary:
         return Answer(head)
     response = Answer(head, *filter(len, buffers), kind=b"application/octet-stream")

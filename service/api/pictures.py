@@ -66,7 +66,7 @@ async def predict_pictures(
     predict = await _assemble(app, members, offload)
     results = await _predict_each(app, predict, files, call, offload)
     answer = {"model": call.model, "version": number, "results": results}
-    text = await offload("encode", orjson.dumps, answer)
+    text = offload.at_once("encode", orjson.dumps, answer)
     for stage, seconds in offload.seconds.items():
         meter.stage(stage, seconds)
     return Answer(text)

@@ -8,9 +8,8 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from service.api.coding import SMALL, offload, parse
+from service.api.coding import SMALL, offload, parse, write
 from service.api.json_inputs import Tensor, are_arrays, read_inputs
-from service.api.json_tensors import json_size, write_json
 from service.api.picture_requests import (
     FORM,
     MULTIPART,
@@ -85,14 +84,14 @@ async def predict(request: Request) -> Answer:
     outputs = await version.predict(tensors, wanted)
 
     started = perf_counter()
-    answer = await offload(json_size(outputs.values()), _write_answer, version, outputs)
+    answer = await write(application(request), _document(version, outputs), outputs.values())
     version.meter.stage("encode", perf_counter() - started)
     return Answer(answer)
 
 
-def _write_answer(version: Version, outputs: Tensors) -> bytes:
+def _document(version: Version, outputs: Tensors) -> dict[str, Any]:
     tensors = {
         name: {"dtype": _dtype_name(array.dtype), "shape": array.shape, "data": array}
         for name, array in outputs.items()
     }
-    return write_json({"model": version.name, "version": version.number, "outputs": tensors})
+    return {"model": version.name, "version": version.number, "outputs": tensors}

@@ -13,6 +13,7 @@ from service.errors import InvalidInputError, PaddleportError, TooLargeError
 Image.MAX_IMAGE_PIXELS = None  # open_picture has the limit.
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
+_STRIP_PIXELS = 100_000
 _Tag = ExifTags.Base
 # ImageOps.exif_transpose also rewrites the EXIF block, and fails on some cameras' odd tags.
 _UPRIGHT = {
@@ -30,6 +31,7 @@ def open_picture(content: bytes, max_pixels: int) -> Image.Image:
     """Reads only the header."""
     with _explained():
         image = Image.open(io.BytesIO(content), formats=_FORMATS)
+        image.decodermaxblock = 2**22  # After each block, the decoder waits for the GIL.
         if isinstance(image, TiffImagePlugin.TiffImageFile) and _has_more_pages(image):
             raise _refusal("The TIFF has several pages. Send each page as a picture of its own.")
     if image.width * image.height > max_pixels:
@@ -51,7 +53,16 @@ def decode(image: Image.Image) -> Array:
         image.load()  # This turns a TIFF upright, and takes its orientation tag away.
         turn = _UPRIGHT.get(image.getexif().get(_Tag.Orientation, 1))
         rgb = _in_rgb(image)
-        return np.asarray(rgb if turn is None else rgb.transpose(turn))
+        return _as_array(rgb if turn is None else rgb.transpose(turn))
+
+
+def _as_array(image: Image.Image) -> Array:
+    """Strip by strip, within the cache. All at once takes longer than decoding a JPEG."""
+    width, height = image.size
+    pixels, rows = np.empty((height, width, 3), np.uint8), max(_STRIP_PIXELS // width, 1)
+    for top in range(0, height, rows):
+        pixels[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
+    return pixels
 
 
 def _has_more_pages(image: TiffImagePlugin.TiffImageFile) -> bool:

@@ -6,10 +6,12 @@ from typing import Self
 
 from service.artifact import Array, Tensors
 from service.tasks.options import Options, Result
-from service.tasks.recipe import FitLine, FitPage, Pad, Recipe, Step, Stretch
+from service.tasks.recipe import Characters, Classes, FitLine, FitPage, Pad, Recipe, Step, Stretch
 from service.tasks.results import interpret
 from service.tasks.steps import prepare
 from service.tasks.work import Offload
+
+_FEW_NUMBERS = 4096
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,9 @@ class Predictor:
             recipe = self.with_page_size(FitPage(side=options.max_side)).recipe
         feed, layout = await self.offload("decode", prepare, recipe, picture)
         outputs = await self.run(feed)
+        is_list = isinstance(recipe.decoder, Classes | Characters)
+        if is_list and sum(output.size for output in outputs.values()) <= _FEW_NUMBERS:
+            return self.offload.at_once("encode", interpret, recipe, outputs, layout, options)
         return await self.offload("encode", interpret, recipe, outputs, layout, options)
 
     def with_page_size(self, fit: FitPage) -> Self:

@@ -25,13 +25,21 @@ class Offload:
     async def __call__(
         self, stage: Stage, work: Callable[[*Arguments], R], *arguments: *Arguments
     ) -> R:
-        def timed() -> tuple[R, float]:
-            started = perf_counter()
-            return work(*arguments), perf_counter() - started
-
-        result, seconds = await asyncio.get_running_loop().run_in_executor(self._threads, timed)
+        loop = asyncio.get_running_loop()
+        result, seconds = await loop.run_in_executor(self._threads, _timed, work, *arguments)
         self.seconds[stage] += seconds
         return result
+
+    def at_once(self, stage: Stage, work: Callable[[*Arguments], R], *arguments: *Arguments) -> R:
+        """For work that takes less time than passing it to a thread would."""
+        result, seconds = _timed(work, *arguments)
+        self.seconds[stage] += seconds
+        return result
+
+
+def _timed(work: Callable[[*Arguments], R], *arguments: *Arguments) -> tuple[R, float]:
+    started = perf_counter()
+    return work(*arguments), perf_counter() - started
 
 
 class Workshop:
@@ -73,6 +81,8 @@ async def map_concurrently(
     work: Callable[[T], Awaitable[R]], items: Sequence[T], at_once: int
 ) -> list[R]:
     """The results in order. The first failure stops the rest."""
+    if len(items) == 1:
+        return [await work(items[0])]
     pending, results = enumerate(items), {}
 
     async def take_items() -> None:

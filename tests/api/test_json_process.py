@@ -1,4 +1,4 @@
-"""Large JSON bodies, which other processes parse."""
+"""Large JSON, which other processes read and write."""
 
 import itertools
 import json
@@ -50,15 +50,27 @@ def test_the_parser_is_started_again_and_ends_with_the_server(echoing):
     wait_until(lambda: not second.is_running() or second.status() == psutil.STATUS_ZOMBIE)
 
 
-def test_parsers_take_over_bodies_of_middle_size_under_load(echoing):
+def test_processes_take_over_json_of_middle_size_under_load(echoing):
     def echo():
         x = np.arange(50_000) + next(starts)
         np.testing.assert_array_equal(echoing.predict("echo", {"x0": x})[0], x)
 
     starts = itertools.count(2**60)
     echo()
-    assert not echoing.metric("paddleport_memory_bytes", process="parser")
+    assert not echoing.metric("paddleport_memory_bytes", process="json")
     with echoing.send_raw("POST /predict", 100), under_load(echo) as answers:
-        wait_until(lambda: echoing.metric("paddleport_memory_bytes", process="parser"))
+        wait_until(lambda: echoing.metric("paddleport_memory_bytes", process="json"))
         before = len(answers)
         wait_until(lambda: len(answers) > before + 20)
+
+
+def test_a_large_answer_spells_out_what_is_not_finite(start_server, models):
+    server = start_server()
+    server.upload("echo", models.echo("float32", 2))
+    x = np.random.default_rng(0).normal(size=(700, 1000)).astype("float32")
+    x[3, :3] = np.nan, np.inf, -np.inf
+    np.testing.assert_array_equal(server.predict("echo", {"x0": x})[0], x, strict=True)
+    tensor = {"name": "x0", "datatype": "FP32", "shape": x[4:].shape, "data": x[4:].tolist()}
+    answer = server.http.post("/v2/models/echo/infer", json={"id": "a", "inputs": [tensor]}).json()
+    assert answer["id"] == "a"
+    np.testing.assert_array_equal(np.float32(answer["outputs"][0]["data"]), x[4:].ravel())

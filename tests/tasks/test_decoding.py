@@ -84,6 +84,12 @@ def test_refusals(content, cause):
         read(content)
 
 
+@pytest.mark.parametrize("shape", [(701, 333), (3, 150_000), (150_001, 1)])
+def test_a_picture_of_many_strips_is_whole(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    assert np.array_equal(read(encoded(Image.fromarray(pixels)), pixels.size), pixels)
+
+
 def test_the_limit_needs_only_the_header():
     with pytest.raises(TooLargeError, match="9 x 6 pixels, over the limit of 53"):
         open_picture(encoded(COLOUR)[:60], 53)
