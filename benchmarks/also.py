@@ -77,14 +77,14 @@ def lone(options: Namespace, exports: Exports) -> Iterator[Row]:
 def uploads(options: Namespace, exports: Exports) -> Iterator[Row]:
     for name in _UPLOADED:
         export, feed = exports[name], exports[name].inputs()
-        files, ours, peer = export.contents(), [], []
+        form, ours, peer = wires.upload_form(MODEL, export.contents()), [], []
         for _ in range(options.rounds):
             with paddleport() as server:  # A new one, so that nothing is cached.
-                contender = contender_of(server, wires.protocol_binary(MODEL, feed))
+                contender = contender_of(server, form, wires.protocol_binary(MODEL, feed))
                 contender.drain()
                 start = time.perf_counter()
-                upload(server, MODEL, files)
-                contender.answer()
+                contender.answer(0)
+                contender.answer(1)
                 ours.append(time.perf_counter() - start)
             with TemporaryDirectory() as folder:
                 onnx, inputs = Path(folder, "model.onnx"), Path(folder, "inputs.npz")

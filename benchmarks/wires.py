@@ -32,7 +32,7 @@ class Request:
         connection.request("POST", self.path, self.body, self.headers)
         response = connection.getresponse()
         body = response.read()
-        if response.status != 200:
+        if response.status not in (200, 201):
             raise CannotRunError(f"answers {response.status}")
         return response.headers, body
 
@@ -78,6 +78,13 @@ def picture_form(model: str, picture: bytes, read: Reader) -> Request:
     form = httpx.Request("POST", "/", data={"model": model}, files={"image": picture})
     headers = {"Content-Type": form.headers["Content-Type"]}
     return Request("/predict", headers, form.read(), read)
+
+
+def upload_form(model: str, files: Mapping[str, bytes]) -> Request:
+    parts = [("files", file) for file in files.items()]
+    form = httpx.Request("POST", "/", data={"name": model}, files=parts)
+    headers = {"Content-Type": form.headers["Content-Type"]}
+    return Request("/models", headers, form.read(), lambda _, body: json.loads(body))
 
 
 def picture_body(picture: bytes, read: Reader) -> Request:

@@ -1,7 +1,6 @@
 """The server's settings. Each is also a PADDLEPORT_* variable; docs/settings.md explains them."""
 
 import hashlib
-import ipaddress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,6 +17,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from service import resources
+from service.hosts import is_loopback
 
 GIB = 2**30
 Size = Annotated[ByteSize, Field(gt=0, validate_default=True)]
@@ -85,10 +85,3 @@ class Settings(BaseSettings):
                 "Set PADDLEPORT_ADMIN_KEY, or listen on 127.0.0.1."
             )
         return self
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -7,7 +7,8 @@ from functools import lru_cache
 from pydantic import SecretStr
 
 from service.errors import ForbiddenError, UnauthorizedError
-from service.settings import Settings, is_loopback
+from service.hosts import is_loopback
+from service.settings import Settings
 
 _OPEN = re.compile(r"GET /(|healthz|readyz|metrics|docs|openapi\.json|console/.*|v2/health/\w+)")
 _FOR_PREDICT_KEY = re.compile(

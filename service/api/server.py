@@ -5,7 +5,7 @@ import gc
 import math
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from signal import SIGINT, SIGTERM
 
 import uvicorn
@@ -75,6 +75,13 @@ class _Server(uvicorn.Server):
         super().__init__(config)
         self._application = application
         self._url = url
+        self._signalled = asyncio.Event()
+
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, to look for a signal."""
+        while not await self.on_tick(0):  # The first of ten ticks renews the Date header.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._signalled.wait(), 1)
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -88,3 +95,4 @@ class _Server(uvicorn.Server):
         logs.log("draining")
         self._application.stopping = True
         self.handle_exit(number, None)
+        self._signalled.set()

@@ -7,7 +7,7 @@ import httpx
 
 from service.cli.failures import UsageError
 from service.errors import PaddleportError, UnavailableError
-from service.settings import is_loopback
+from service.hosts import is_loopback
 
 Document = dict[str, Any]
 

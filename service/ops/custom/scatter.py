@@ -52,7 +52,11 @@ def scatter(
         lead -= 1
     coordinates = window_coordinates(np.arange, starts, window[:lead], indexed)
     placed = (len(starts), *window[:lead])
-    positions = np.broadcast_to(flat_positions(coordinates, operand.shape[:lead]), placed).ravel()
+    positions = np.asarray(flat_positions(coordinates, operand.shape[:lead]))
+    # `put` would copy the read-only view that even a needless broadcast gives.
+    positions = (
+        positions if positions.shape == placed else np.broadcast_to(positions, placed)
+    ).ravel()
     width = math.prod(operand.shape[lead:])
     rows = updates.reshape(len(positions), width)
     if out_of_range == "skip":
