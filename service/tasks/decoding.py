@@ -4,8 +4,9 @@ import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from service.artifact import Array
 from service.errors import InvalidInputError, PaddleportError, TooLargeError
@@ -16,14 +17,15 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 _STRIP_PIXELS = 100_000
 _Tag = ExifTags.Base
 # ImageOps.exif_transpose also rewrites the EXIF block, and fails on some cameras' odd tags.
+# By orientation: whether the axes are swapped, and then OpenCV's code for a flip.
 _UPRIGHT = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
+    2: (False, 1),
+    3: (False, -1),
+    4: (False, 0),
+    5: (True, None),
+    6: (True, 1),
+    7: (True, -1),
+    8: (True, 0),
 }
 
 
@@ -50,14 +52,25 @@ def open_picture(content: bytes, max_pixels: int) -> Image.Image:
 def decode(image: Image.Image) -> Array:
     """[height, width, 3], upright, and on white where it is transparent. Closes `image`."""
     with _explained(), closing(image):
-        image.load()  # This turns a TIFF upright, and takes its orientation tag away.
-        turn = _UPRIGHT.get(image.getexif().get(_Tag.Orientation, 1))
-        rgb = _in_rgb(image)
-        return _as_array(rgb if turn is None else rgb.transpose(turn))
+        is_photo = isinstance(image, JpegImagePlugin.JpegImageFile) and image.mode == "RGB"
+        pixels = _decode_in_place(image) if is_photo else _as_array(_in_rgb(image))
+        # Only now: loading turns a TIFF upright, and takes its orientation tag away.
+        swaps, flip = _UPRIGHT.get(image.getexif().get(_Tag.Orientation, 1), (False, None))
+    pixels = cv2.transpose(pixels) if swaps else pixels
+    return pixels if flip is None else cv2.flip(pixels, flip)
+
+
+def _decode_in_place(image: Image.Image) -> Array:
+    """Pillow keeps four bytes a pixel, and decodes into the memory that an image already has."""
+    padded = np.zeros((image.height, image.width, 4), np.uint8)
+    image.im = ours = Image.frombuffer("RGBX", image.size, padded, "raw", "RGBX", 0, 1).im
+    image.load()
+    assert image.im is ours
+    return cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB)
 
 
 def _as_array(image: Image.Image) -> Array:
-    """Strip by strip, within the cache. All at once takes longer than decoding a JPEG."""
+    """Strip by strip, within the cache. All at once takes several times as long."""
     width, height = image.size
     pixels, rows = np.empty((height, width, 3), np.uint8), max(_STRIP_PIXELS // width, 1)
     for top in range(0, height, rows):
@@ -76,6 +89,7 @@ def _has_more_pages(image: TiffImagePlugin.TiffImageFile) -> bool:
 
 
 def _in_rgb(image: Image.Image) -> Image.Image:
+    image.load()
     if image.mode.startswith("I;16"):
         return _to_8_bits(image).convert("RGB")
     if image.mode == "CMYK" and (profile := image.info.get("icc_profile")):

@@ -1,4 +1,5 @@
 import contextlib
+import io
 
 import numpy as np
 import pytest
@@ -55,7 +56,8 @@ def test_a_transparent_colour_is_white(mode):
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_exif_orientation(kind, orientation):
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_exif_orientation(kind, orientation, mode):
     upright = np.kron(np.asarray(GREY), np.ones((8, 8), np.uint8))
     stored = [
         *(upright, upright[:, ::-1], upright[::-1, ::-1], upright[::-1]),
@@ -63,7 +65,7 @@ def test_exif_orientation(kind, orientation):
     ][orientation - 1]
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
-    content = encoded(Image.fromarray(stored), kind, exif=exif, lossless=True)
+    content = encoded(Image.fromarray(stored).convert(mode), kind, exif=exif, lossless=True)
     np.testing.assert_allclose(read(content)[..., 0], upright, atol=2)
 
 
@@ -74,6 +76,7 @@ def test_exif_orientation(kind, orientation):
         (b"%PDF-1.7", "not a JPEG"),
         (encoded(COLOUR, "EPS"), "not a JPEG"),
         (encoded(COLOUR)[:-60], "cut short"),
+        (encoded(COLOUR, "JPEG")[:-20], "cut short"),
         (encoded(COLOUR, "TIFF", save_all=True, append_images=[GREY]), "several pages"),
         (encoded(GREY.convert("F"), "TIFF"), "floating-point"),
     ],
@@ -88,6 +91,14 @@ def test_refusals(content, cause):
 def test_a_picture_of_many_strips_is_whole(shape):
     pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert np.array_equal(read(encoded(Image.fromarray(pixels)), pixels.size), pixels)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"subsampling": 0}])
+@pytest.mark.parametrize("kind", ["JPEG", "MPO"])
+def test_a_photo_has_the_pixels_that_pillow_gives(kind, options):
+    frames = {"save_all": True, "append_images": [COLOUR.rotate(180)]} if kind == "MPO" else {}
+    content = encoded(COLOUR, kind, **options, **frames)
+    assert np.array_equal(read(content), Image.open(io.BytesIO(content)))
 
 
 def test_the_limit_needs_only_the_header():
