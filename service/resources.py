@@ -3,6 +3,7 @@
 import ctypes
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +27,16 @@ def core_limit(root: Path = Path("/")) -> int:
     )
     shares = [math.ceil(int(quota) / int(period)) for quota, period in quotas if quota.isdigit()]
     return min([cores or 1, *shares])
+
+
+def resident_memory(pid: int) -> int:
+    """Without shared memory, which every process that has touched it would count again."""
+    resident = 0
+    with suppress(psutil.Error, OSError):
+        resident = psutil.Process(pid).memory_info().rss
+        status = Path(f"/proc/{pid}/status").read_bytes()
+        resident -= sum(int(kib) * 1024 for kib in re.findall(rb"RssShmem:\s*(\d+)", status))
+    return resident
 
 
 def release_free_memory() -> None:

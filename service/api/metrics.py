@@ -1,15 +1,15 @@
 """GET /metrics. The metrics are defined in service/metrics.py, where every layer reaches them."""
 
 import asyncio
-from contextlib import suppress
+import os
 
-import psutil
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from service import metrics
 from service.api.coding import json_processes
 from service.api.requests import application
+from service.resources import resident_memory
 
 router = APIRouter(tags=["Probes"])
 
@@ -19,11 +19,13 @@ async def scrape(request: Request) -> Response:
     """Prometheus metrics."""
     app = application(request)
     metrics.MEMORY_BUDGET.set(app.settings.memory)
-    metrics.MEMORY.labels("http").set(_resident(None))
-    metrics.MEMORY.labels("engine").set(_resident(app.runtime.supervisor.engine.pid))
-    metrics.MEMORY.labels("compiler").set(sum(map(_resident, app.compiler.pids())))
+    metrics.MEMORY.labels("http").set(resident_memory(os.getpid()) + app.runtime.memory.used())
+    metrics.MEMORY.labels("engine").set(resident_memory(app.runtime.supervisor.engine.pid))
+    metrics.MEMORY.labels("compiler").set(sum(map(resident_memory, app.compiler.pids())))
     children = [process.child for process in json_processes(app)]
-    metrics.MEMORY.labels("json").set(sum(_resident(child.pid) for child in children if child))
+    metrics.MEMORY.labels("json").set(
+        sum(resident_memory(child.pid) for child in children if child)
+    )
     metrics.QUEUE_DEPTH.clear()
     for name, versions in app.catalog.models.items():
         servables = [version.servable for version in versions.values() if version.prepared]
@@ -32,9 +34,3 @@ async def scrape(request: Request) -> Response:
     many = len(metrics.REQUESTS.series) > 20
     text = await asyncio.to_thread(generate_latest) if many else generate_latest()
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-def _resident(pid: int | None) -> int:
-    with suppress(psutil.Error):
-        return psutil.Process(pid).memory_info().rss
-    return 0

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from service.artifact import Array
-from service.graph.builder import INT64_MAX
 from service.graph.ir import Node, Value, static
 from service.graph.schemas import Type
 from service.rewrites.blocked.layout import block, whole_blocks
@@ -159,24 +158,19 @@ def convolve_pyramid_level_apart(g: Rewriter, node: Node) -> Value | None:
 
 @rewrites("ConvTranspose")
 def transposed_convolution_as_phases(g: Rewriter, node: Node) -> Value | None:
-    """ConvTranspose(x) -> DepthToSpace(Conv(x)), where a window is a whole number of strides."""
+    """ConvTranspose(x) -> DepthToSpace(Conv1x1(x)), where the windows tile the output."""
     x, weights, *bias = node.reads
     options = node.attributes
     if weights.const is None or weights.dtype != np.float32 or weights.rank != 4:
         return None
-    step, *other_steps = {*options.get("strides", [1])}
-    inputs, outputs, height, width = weights.const.shape
-    if other_steps or height != width or height % step or options.get("group", 1) != 1:
+    if len({*weights.dims[2:], *options.get("strides", [1])}) > 1 or options.get("group", 1) != 1:
         return None
-    if any(options.get("output_padding", ())) or max(options.get("dilations", [1])) > 1:
+    if any([*options.get("pads", ()), *options.get("output_padding", ())]):
         return None
-    taps, pads = height // step, options.get("pads", [0] * 4)
-    if sum(pads[::2]) >= height or sum(pads[1::2]) >= height:  # The result could be empty.
+    if max(options.get("dilations", [1])) > 1:
         return None
-    cut = weights.const.reshape(inputs, outputs, taps, step, taps, step)[:, :, ::-1, :, ::-1]
-    y = _phases(g, x, cut.transpose(3, 5, 1, 0, 2, 4), bias[0] if bias else None, pad=taps - 1)
-    ends = [-pad or INT64_MAX for pad in pads[2:]]
-    return g.slice(y, pads[:2], ends, [2, 3]) if any(pads) else y
+    filters = weights.const.transpose(2, 3, 1, 0)[..., None, None]
+    return _phases(g, x, filters, bias[0] if bias else None, pad=0)
 
 
 @rewrites("Conv")

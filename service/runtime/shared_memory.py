@@ -66,6 +66,10 @@ class SharedMemory:
         copy[...] = array
         return copy
 
+    def used(self) -> int:
+        """The bytes that have been touched and not yet trimmed."""
+        return os.fstat(self.descriptor).st_blocks * 512
+
     async def trim(self) -> None:
         """Give the system back the pages that no array holds."""
         for first in range(0, self._size, _MOST_AT_ONCE) if hasattr(mmap, "MADV_REMOVE") else ():

@@ -74,12 +74,7 @@ EXAMPLES = {
     "convolve_enlarged_parts_apart": [joined(1), joined(3)],
     "convolve_pyramid_level_apart": [pyramid],
     "convolution_of_each_sample": [pyramid],
-    "transposed_convolution_as_phases": [
-        lambda g, x: g.deconv(x, 8, 4, 4),
-        lambda g, x: g.deconv(x, 8, 4, 2, pads=[1] * 4),
-        lambda g, x: g.deconv(x, 5, 9, 3, pads=[0, 4, 2, 0]),
-        lambda g, x: g.deconv(x, 8, 3, 1, pads=[1] * 4),
-    ],
+    "transposed_convolution_as_phases": [lambda g, x: g.deconv(x, 8, 4, 4)],
     "convolve_before_weaving": [head],
     "merge_weaves": [head],
     "activate_before_weaving": [head],

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from http.client import HTTPResponse
 from itertools import combinations
 
@@ -39,12 +38,12 @@ def test_freed_blocks_are_used_again_and_given_back():
     memory = SharedMemory(MIB)
     whole = memory.allocate(MIB)
     whole[:] = 1
-    assert memory.place_of(whole) == 0
+    assert (memory.place_of(whole), memory.used()) == (0, MIB)
     assert memory.place_of(memory.allocate(SMALLEST_SHARED)) is None
     del whole
     assert memory.place_of(memory.allocate(MIB)) == 0
     asyncio.run(memory.trim())
-    assert os.fstat(memory.descriptor).st_blocks == 0
+    assert memory.used() == 0
 
 
 def _request(x, padding=0):
