@@ -107,6 +107,7 @@ class Plan(BaseModel):
     steps: list[Segment | KernelCall]
     constants: str | None = None
     """An .npz file of the constants that kernels read."""
+    has_loops: bool = False
     merging: Merging | None = None
     sizing: Sizing = Sizing()
 
@@ -174,6 +175,10 @@ class Artifact(BaseModel):
     quantisation: Quantisation | None = None
     plans: list[Plan]
     """The plan for the declared sizes comes first. The last one fits every size."""
+
+    @property
+    def has_loops(self) -> bool:
+        return any(plan.has_loops for plan in self.plans)
 
     def plan_index(self, feed: Mapping[str, Array]) -> int:
         return next(index for index, plan in enumerate(self.plans) if plan.fits(feed))

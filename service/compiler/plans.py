@@ -53,4 +53,9 @@ def write_plan(writer: Writer, folder: Path, stem: str) -> Plan:
         for value in writer.graph.inputs
         if any(size is not None for size in value.dims)
     }
-    return Plan(shapes=shapes, steps=steps, constants=f"{stem}.npz" if constants else None)
+    return Plan(
+        shapes=shapes,
+        steps=steps,
+        constants=f"{stem}.npz" if constants else None,
+        has_loops=any(node.op == "Loop" for node in writer.graph.walk()),
+    )

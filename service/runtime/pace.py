@@ -19,11 +19,14 @@ _LONGEST_MERGED_SECONDS = 0.5
 # A batch shares the reading of the weights. Once its tensors pass both the cache and half of those,
 # it gains nothing, so trying it only costs.
 _CACHE_BYTES = 16 * 2**20
+# It also shares the many small steps of a loop. That may be worth going further, for a clear gain.
+_FURTHER_WITH_LOOPS, _WORTH_DOUBLING_FURTHER = 8, 1.15
 
 
 class Pace:
-    def __init__(self, largest: int, weights_bytes: int = 0) -> None:
-        self._most_bytes = max(_CACHE_BYTES, weights_bytes // 2)
+    def __init__(self, largest: int, weights_bytes: int = 0, has_loops: bool = False) -> None:
+        self._cache_bytes = max(_CACHE_BYTES, weights_bytes // 2)
+        self._most_bytes = self._cache_bytes * (_FURTHER_WITH_LOOPS if has_loops else 1)
         self._top = _level(largest)
         self._largest = largest
         self._costs: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_RUNS_KEPT))
@@ -39,7 +42,8 @@ class Pace:
         if level > self._top or not peak_bytes:
             return
         costs = self._costs[level]
-        costs.append(seconds / peak_bytes)
+        doublings_further = max(math.log2(peak_bytes / self._cache_bytes), 0)
+        costs.append(seconds / peak_bytes * _WORTH_DOUBLING_FURTHER**doublings_further)
         if len(costs) >= _RUNS_TO_JUDGE:
             self._judged[level] = median(costs) * _WORTH_DOUBLING**level
         self._runs += 1

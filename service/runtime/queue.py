@@ -52,6 +52,8 @@ class Queue:
     def __init__(self, servable: Servable) -> None:
         self._servable = servable
         self._max_wait = servable.batching.max_wait_ms / 1000
+        # One request's values can keep a loop going for ever, and the others would wait with it.
+        self._most_runs = 1 if servable.artifact.has_loops else _MOST_BRIEF_RUNS
         self.jobs: dict[Job, None] = {}  # An ordered set, which a caller can leave from anywhere.
         self.running = 0
 
@@ -69,7 +71,7 @@ class Queue:
         first, trip, wait = batch[0], [batch], 0 if is_full else self._max_wait
         seconds = self._servable.pace.run_seconds
         if seconds < _BRIEF_SECONDS and first.is_light and not self._max_wait:
-            most = min(int(_SECONDS_OF_BRIEF_RUNS / max(seconds, 1e-6)), _MOST_BRIEF_RUNS)
+            most = min(int(_SECONDS_OF_BRIEF_RUNS / max(seconds, 1e-6)), self._most_runs)
             trip += [[job] for job in self._companions(first, most - 1)]
             has_room = len(trip) < most if first.key is None else not is_full
             # A second trip that is part empty would cost more than the first takes to return.

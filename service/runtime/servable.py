@@ -27,4 +27,4 @@ class Servable:
 
     def __post_init__(self) -> None:
         self.intake = Intake(self.artifact)
-        self.pace = Pace(self.artifact.batching.max_size, self.size)
+        self.pace = Pace(self.artifact.batching.max_size, self.size, self.artifact.has_loops)

@@ -5,12 +5,12 @@ import pytest
 from service.runtime.pace import Pace
 
 
-def settle(pace, seconds_for, *, waiting=1000, runs=600):
+def settle(pace, seconds_for, *, waiting=1000, runs=600, row_bytes=100):
     """The batch that is run most often, with `waiting` one-row requests in the queue."""
     sizes = Counter()
     for _ in range(runs):
         rows = min(pace.size, waiting)
-        pace.record(rows, rows * 100, seconds_for(rows))
+        pace.record(rows, rows * row_bytes, seconds_for(rows))
         sizes[rows] += 1
     [(usual, count)] = sizes.most_common(1)
     assert count > 0.9 * runs
@@ -44,6 +44,12 @@ def test_large_tensors_are_merged_only_to_share_larger_weights(weights_mib, size
     pace = Pace(64, weights_mib * 2**20)
     pace.record(1, 10 * 2**20, 1e-3)
     assert pace.size == size
+
+
+@pytest.mark.parametrize(("shared_seconds", "best"), [(0.001, 1), (0.1, 8)])
+def test_a_loop_merges_past_the_cache_only_for_a_clear_gain(shared_seconds, best):
+    pace = Pace(64, has_loops=True)
+    assert settle(pace, lambda rows: shared_seconds + 0.01 * rows, row_bytes=2**24) == best
 
 
 def test_the_choice_follows_a_change_of_cost():

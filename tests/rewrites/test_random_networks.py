@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from service.compiler.plans import write_plans
-from service.graph.control import branch
+from service.graph.control import branch, loop
 from service.graph.replay import replay
 from tests.rewrites.networks import assert_same_answers, rewritten, runner, traced
 
@@ -69,6 +69,14 @@ def test_a_random_network_of_declared_sizes_keeps_its_answers(seed):
         assert runner(general)(np.zeros((1, *sizes), "float32")) is None
     else:
         assert_same_answers(general, rewritten(declared), [(2, *sizes)])
+
+
+def test_a_plan_says_whether_it_loops(tmp_path):
+    def doubling(g, x):
+        return loop(g, lambda _, y: [y * 2], [x], trips=g.dim(x, 0))[0]
+
+    graphs = [traced(build, (None, 3)) for build in (doubling, lambda g, x: x * 2)]
+    assert [plan.has_loops for plan in write_plans(graphs, ["y"], tmp_path)] == [True, False]
 
 
 def test_plans_share_one_copy_of_the_rewritten_weights(tmp_path):

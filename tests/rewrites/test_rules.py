@@ -192,6 +192,15 @@ def test_a_shift_that_cancels_a_large_input_stays_before_the_convolution():
     np.testing.assert_allclose(runner(rewritten(graph))(x), runner(graph)(x), atol=1e-4)
 
 
+def test_a_convolution_that_counts_a_mask_stays_exact():
+    def build(g, x):
+        return g.Conv(x, np.ones((64, 64, 3, 3)), pads=[1] * 4)
+
+    graph = traced(build, (None, 64, None, None))
+    mask = np.tile(np.random.default_rng(0).random((16, 16)) < 0.1, (1, 64, 1, 1)).astype("float32")
+    np.testing.assert_array_equal(runner(rewritten(graph))(mask), runner(graph)(mask))
+
+
 def test_a_scale_of_zero_before_padding_keeps_its_shift():
     scale = np.array([0, 1, 2, 3], "float32")[:, None, None]
     graph = traced(lambda g, x: g.conv(x * scale + 1, 8, 3), (None, 4, None, None))

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from service.artifact import Artifact, Batching
+from service.artifact import Artifact, Batching, Plan
 from service.config import BatchingChoice
 from service.runtime.intake import Ticket
 from service.runtime.queue import Job, Queue
@@ -18,12 +18,13 @@ def stopped_clock(monkeypatch):
     monkeypatch.setattr("service.runtime.queue.perf_counter", lambda: 0.0)
 
 
-def next_trip(keys, run_seconds, *, running=0, heavy=(), **batching):
+def next_trip(keys, run_seconds, *, running=0, heavy=(), loops=False, **batching):
     """The positions of the jobs in each batch, and whether the trip waits."""
 
     async def choose():
         merging = Batching(mergeable=True, max_size=64)
-        artifact = Artifact(format="pir", inputs=[], outputs=[], batching=merging, plans=[])
+        plans = [Plan(shapes={}, steps=[], has_loops=loops)]
+        artifact = Artifact(format="pir", inputs=[], outputs=[], batching=merging, plans=plans)
         servable = Servable(artifact, None, 0, BatchingChoice(**batching), None)
         servable.pace.run_seconds = run_seconds
         sizes = [2**20 if position in heavy else 8 for position in range(len(keys))]
@@ -45,6 +46,7 @@ def next_trip(keys, run_seconds, *, running=0, heavy=(), **batching):
         ([None] * 40, BRIEF, {}, [[position] for position in range(16)]),
         ([None] * 3, BRIEF, {"heavy": [1]}, [[0], [2]]),
         ([None] * 3, BRIEF, {"heavy": [0]}, [[0]]),
+        ([None] * 3, BRIEF, {"loops": True}, [[0]]),
         ("abab", SLOW, {}, [[0, 2]]),
         ("abab", BRIEF, {}, [[0, 2], [1], [3]]),
         ("abab", BRIEF, {"max_size": 8, "max_wait_ms": 5}, [[0, 2]]),

@@ -30,6 +30,8 @@ _COST_OF_TRANSFORMS = 90
 _MOST_CHANNEL_PAIRS = 256 * 512
 # A larger dilation may leave most of each tile empty, so it needs a known height.
 _WIDEST_BLIND_GAP = 4
+# A filter of so few values counts or masks, and what reads its result may rely on an exact 0.
+_FEW_WEIGHTS = 16
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def minimal_filtering(g: Rewriter, node: Node) -> Value | None:
     if conv is None or conv.weights.const is None or not conv.is_constant:
         return None
     tiling = _worthwhile_tiling(conv)
-    if tiling is None:
+    if tiling is None or len(np.unique(conv.weights.const[0])) <= _FEW_WEIGHTS:
         return None
     outputs, inputs = conv.shape[:2]
     x, width = to_blocked(g, conv.x, inputs), whole_blocks(outputs)
