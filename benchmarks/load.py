@@ -88,6 +88,9 @@ class Contender:
         rate = times.size / (time.perf_counter() - start)
         return Timing(rate, *np.percentile(times * 1e3, (50, 99)).tolist())
 
+    def under_load(self, seconds: int, *, slow: bool) -> Timing:
+        return self.series(seconds, CONNECTIONS) if slow else self.wrk(seconds)
+
     def drain(self) -> None:
         """Waits out the requests that wrk left behind, which would slow the next contender."""
         deadline = time.monotonic() + 300

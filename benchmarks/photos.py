@@ -11,7 +11,7 @@ from benchmarks import wires
 from benchmarks.agreement import FLOAT32_TOLERANCE
 from benchmarks.exports import Export, picture_like
 from benchmarks.field import MODEL, Field, contender_of, paddleport, upload
-from benchmarks.load import CONNECTIONS, CORES, Contender
+from benchmarks.load import CORES, Contender
 from benchmarks.report import print_ratios, save
 from benchmarks.results import OURS, Result
 from benchmarks.rivals import FASTAPI_PEERS, Rival, first_that_agrees, setups
@@ -54,10 +54,7 @@ def measure(photo: bytes, slow: bool, export: Export, options: Namespace) -> dic
         # Paddle's environments have no OpenCV, and it is the slowest on this model.
         field.add_peers([peer for peer in FASTAPI_PEERS[1:] if peer in options.peers], start)
         field.fill_cores()
-        if slow:
-            field.race(options.rounds, lambda each: each.series(options.seconds, CONNECTIONS))
-        else:
-            field.race(options.rounds, lambda each: each.wrk(options.seconds))
+        field.race(options.rounds, lambda each: each.under_load(options.seconds, slow=slow))
         return field.results
 
 

@@ -8,7 +8,6 @@ from benchmarks import pages
 from benchmarks.agreement import BF16_TOLERANCE, FLOAT32_TOLERANCE
 from benchmarks.exports import Export
 from benchmarks.field import MODEL, TensorField, paddleport, upload
-from benchmarks.load import CONNECTIONS
 from benchmarks.report import figure, print_table, progress, save
 from benchmarks.results import OURS, OURS_INT8, Result, best_peer, ratio
 from benchmarks.rivals import TENSOR_PEERS
@@ -76,10 +75,9 @@ def measure(
             with field.attempt(name) as result:
                 contender.wrk(1, connections=8)  # To warm up.
                 result.alone = contender.wrk(max(1, options.seconds * 2 // 3), connections=1)
-        if workload.slow:
-            field.race(options.rounds, lambda each: each.series(options.seconds, CONNECTIONS))
-        else:
-            field.race(options.rounds, lambda each: each.wrk(options.seconds))
+        field.race(
+            options.rounds, lambda each: each.under_load(options.seconds, slow=workload.slow)
+        )
         return field.results
 
 

@@ -75,16 +75,17 @@ def protocol_binary(model: str, feed: Tensors) -> Request:
 
 
 def picture_form(model: str, picture: bytes, read: Reader) -> Request:
-    form = httpx.Request("POST", "/", data={"model": model}, files={"image": picture})
-    headers = {"Content-Type": form.headers["Content-Type"]}
-    return Request("/predict", headers, form.read(), read)
+    return _form("/predict", read, data={"model": model}, files={"image": picture})
 
 
 def upload_form(model: str, files: Mapping[str, bytes]) -> Request:
     parts = [("files", file) for file in files.items()]
-    form = httpx.Request("POST", "/", data={"name": model}, files=parts)
-    headers = {"Content-Type": form.headers["Content-Type"]}
-    return Request("/models", headers, form.read(), lambda _, body: json.loads(body))
+    return _form("/models", lambda _, body: json.loads(body), data={"name": model}, files=parts)
+
+
+def _form(path: str, read: Reader, **content: Any) -> Request:
+    form = httpx.Request("POST", path, **content)
+    return Request(path, {"Content-Type": form.headers["Content-Type"]}, form.read(), read)
 
 
 def picture_body(picture: bytes, read: Reader) -> Request:

@@ -176,7 +176,7 @@ class Artifact(BaseModel):
     plans: list[Plan]
     """The plan for the declared sizes comes first. The last one fits every size."""
 
-    @property
+    @cached_property
     def has_loops(self) -> bool:
         return any(plan.has_loops for plan in self.plans)
 

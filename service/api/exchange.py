@@ -53,12 +53,11 @@ class Exchange:
         self._seconds = settings.request_seconds if budget else math.inf
 
     def check_size(self, size: int) -> None:
-        limit = self._settings.max_request_size if self._budget else self._settings.max_upload_size
-        if size > limit:
-            setting = "MAX_REQUEST_SIZE" if self._budget else "MAX_UPLOAD_SIZE"
+        setting = "max_request_size" if self._budget else "max_upload_size"
+        if size > (limit := getattr(self._settings, setting)):
             raise TooLargeError(
                 f"The request's body is over the limit of {limit:,} bytes. "
-                f"Send less at a time, or raise PADDLEPORT_{setting}."
+                f"Send less at a time, or raise PADDLEPORT_{setting.upper()}."
             )
 
     def hold(self, size: int) -> None:

@@ -38,8 +38,9 @@ class JsonProcess:
     def child(self) -> Child | None:
         """The process, if it is ready for work."""
         task = self._starting
-        has_started = task and task.done() and not task.exception()
-        return task.result() if task and has_started and task.result().alive else None
+        if task is None or not task.done() or task.exception():
+            return None
+        return task.result() if task.result().alive else None
 
     def wake(self) -> asyncio.Task[Child]:
         """Start the process, or keep it for longer."""

@@ -108,7 +108,9 @@ class Recorder:
 
     def record(self, node: Node, types: Sequence[Type]) -> list[Value]:
         """Add a node as it is, with outputs of the given types."""
-        node.outputs = [Value(cast("Builder", self), *kind, node=node) for kind in types]
+        node.outputs = [self.value(kind) for kind in types]
+        for output in node.outputs:
+            output.node = node
         self._nodes.append(node)
         return list(node.outputs)
 

@@ -53,10 +53,9 @@ def scatter(
     coordinates = window_coordinates(np.arange, starts, window[:lead], indexed)
     placed = (len(starts), *window[:lead])
     positions = np.asarray(flat_positions(coordinates, operand.shape[:lead]))
-    # `put` would copy the read-only view that even a needless broadcast gives.
-    positions = (
-        positions if positions.shape == placed else np.broadcast_to(positions, placed)
-    ).ravel()
+    if positions.shape != placed:  # `put` would copy the read-only view that any broadcast gives.
+        positions = np.broadcast_to(positions, placed)
+    positions = positions.ravel()
     width = math.prod(operand.shape[lead:])
     rows = updates.reshape(len(positions), width)
     if out_of_range == "skip":
